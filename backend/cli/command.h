@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+
+#include <CLI/CLI.hpp>
+
+#include "common/progress.h"
+#include "engine/model.h"
+
+namespace herdmask::cli {
+
+// Each adds one command, whose callback does the work and throws on failure.
+void add_segment(CLI::App& app);
+
+/// Adds --model, --device, --precision and --threads.
+void add_model_options(CLI::App& command, ModelOptions& options);
+
+/// Loads the model, downloading it first if need be, and logs what was chosen.
+std::shared_ptr<const Model> load_model(const ModelOptions& options);
+
+}  // namespace herdmask::cli

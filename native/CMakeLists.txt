@@ -1,0 +1,11 @@
+# From the bottom up: each layer uses only those above it in this list.
+add_subdirectory(common)
+add_subdirectory(geometry)
+add_subdirectory(measure)
+add_subdirectory(media)
+add_subdirectory(formats)
+add_subdirectory(kernels)
+add_subdirectory(nets)
+add_subdirectory(learn)
+add_subdirectory(engine)
+add_subdirectory(jobs)

@@ -1,0 +1,8 @@
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+herdmask_library(common
+  SOURCES
+    content_key.cpp
+    files.cpp
+  USES spdlog::spdlog Threads::Threads)
+target_link_libraries(herdmask_common PRIVATE PkgConfig::xxhash)

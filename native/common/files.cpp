@@ -1,0 +1,55 @@
+#include "common/files.h"
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <random>
+#include <system_error>
+
+#include <unistd.h>
+
+#include "common/error.h"
+
+namespace herdmask {
+namespace {
+
+struct Close {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, Close>;
+
+std::string system_reason() { return std::generic_category().message(errno); }
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& path) {
+  const File file(std::fopen(path.c_str(), "rb"));
+  std::string bytes;
+  std::array<char, 1 << 16> block;
+  while (file && !std::feof(file.get()) && !std::ferror(file.get())) {
+    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+  }
+  if (!file || std::ferror(file.get())) {
+    throw InputError("Cannot read {}: {}", path.string(), system_reason());
+  }
+  return bytes;
+}
+
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  std::error_code ignored;  // Opening the file gives the same reason, with a better message.
+  std::filesystem::create_directories(path.parent_path(), ignored);
+  const auto draft = path.parent_path() / fmt::format(".{:08x}.part", std::random_device{}());
+  const File file(std::fopen(draft.c_str(), "wbx"));
+  const bool written = file &&
+                       std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
+                       std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0 &&
+                       std::rename(draft.c_str(), path.c_str()) == 0;
+  if (!written) {
+    const std::string reason = system_reason();
+    std::filesystem::remove(draft, ignored);
+    throw Error("Cannot write {}: {}", path.string(), reason);
+  }
+}
+
+}  // namespace herdmask

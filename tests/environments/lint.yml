@@ -1,0 +1,7 @@
+# The formatters and linters that .ci/run calls.
+channels:
+  - conda-forge
+dependencies:
+  - clang-tools=22.1.0
+  - clang=22.1.0
+  - ruff=0.16.9

@@ -1,0 +1,17 @@
+# SAM 2.1 as others run it: the reference for the tests and the rival in the benchmarks.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12.15
+  - pytorch=2.10.0=cpu_mkl*
+  - torchvision=0.25.0=cpu*
+  - transformers=5.17.0
+  - uv=0.12.21
+  - pip
+  - pip:
+      - onnx==1.24.0
+      - onnxruntime==1.32.0
+      - openvino==2026.5.1
+      - opencv-python-headless==5.1.0.95
+      - requests==2.34.2
+      - psutil==7.2.2

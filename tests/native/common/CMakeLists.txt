@@ -1,0 +1,4 @@
+herdmask_test(common
+  SOURCES
+    files_test.cpp
+  USES herdmask::common)

@@ -1,0 +1,44 @@
+import functools
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = ROOT / "build/bin/herdmask"
+
+
+def missing(reason):
+    """Skips the test, except in CI, where nothing may be skipped."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@functools.cache
+def environment(name):
+    """The prefix of tests/environments/NAME.yml, installed on first use."""
+    command = [ROOT / "herdmask", "--environment", ROOT / f"tests/environments/{name}.yml"]
+    return Path(subprocess.check_output(command, text=True).strip())
+
+
+def run_herdmask(*arguments, check=True, env=None):
+    result = subprocess.run(
+        [PROGRAM, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env={**os.environ, **(env or {})},
+    )
+    if check:
+        assert result.returncode == 0, result.stderr
+    return result
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real images and video, which is not part of the repository."""
+    folder = Path(os.environ.get("HERDMASK_TEST_DATA", ROOT.parent / "shared/data"))
+    if not folder.is_dir():
+        missing("needs real images: set HERDMASK_TEST_DATA")
+    return folder
