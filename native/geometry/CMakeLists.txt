@@ -1,5 +1,10 @@
 herdmask_library(geometry
   SOURCES
     mask.cpp
+    outline_links.cpp
+    outline_simplify.cpp
+    outline_trace.cpp
+    polygon.cpp
     prompt.cpp
+    runs.cpp
   USES herdmask::common opencv_core opencv_imgproc)

@@ -13,3 +13,6 @@ function(herdmask_test name)
 endfunction()
 
 add_subdirectory(common)
+add_subdirectory(geometry)
+add_subdirectory(media)
+add_subdirectory(formats)

@@ -1,0 +1,88 @@
+#include "formats/text.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include <simdutf.h>
+
+#include "common/error.h"
+
+namespace herdmask {
+
+std::string_view as_utf8(std::string_view bytes) {
+  if (const auto result = simdutf::validate_utf8_with_errors(bytes.data(), bytes.size());
+      result.error != simdutf::SUCCESS) {
+    throw InputError("Line {} is not UTF-8 text: save the file as UTF-8",
+                     1 + std::ranges::count(bytes.substr(0, result.count), '\n'));
+  }
+  return bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view spaces = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
+  return text.substr(0, text.find_last_not_of(spaces) + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return lower;
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> parts;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t end = std::min(text.find_first_of(separators, at), text.size());
+    if (const auto part = trimmed(text.substr(at, end - at)); !part.empty()) parts.push_back(part);
+    at = end + 1;
+  }
+  return parts;
+}
+
+double parse_number(std::string_view text, std::string_view what) {
+  std::string_view digits = trimmed(text);
+  if (digits.starts_with('+')) digits.remove_prefix(1);
+  double number = 0;
+  const char* last = digits.data() + digits.size();
+  const auto [end, error] = std::from_chars(digits.data(), last, number);
+  if (error != std::errc{} || end != last || !std::isfinite(number)) {
+    throw InputError("\"{}\" should be a number, but is {:?}", what, text.substr(0, 40));
+  }
+  return number;
+}
+
+std::int64_t whole_number(double number, std::string_view what) {
+  if (number != std::floor(number) || std::abs(number) > 0x1p53) {
+    throw InputError("\"{}\" should be a whole number, but is {}", what, number);
+  }
+  return static_cast<std::int64_t>(number);
+}
+
+bool natural_less(std::string_view a, std::string_view b) {
+  const auto digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  const auto take_number = [](std::string_view& text) {
+    std::string_view number = text.substr(0, text.find_first_not_of("0123456789"));
+    text.remove_prefix(number.size());
+    number.remove_prefix(std::min(number.find_first_not_of('0'), number.size()));
+    return std::pair(number.size(), number);
+  };
+  std::string_view x = a;
+  std::string_view y = b;
+  while (!x.empty() && !y.empty()) {
+    if (digit(x[0]) && digit(y[0])) {
+      if (const auto order = take_number(x) <=> take_number(y); order != 0) return order < 0;
+    } else if (x[0] != y[0]) {
+      return x < y;
+    } else {
+      x.remove_prefix(1);
+      y.remove_prefix(1);
+    }
+  }
+  return x.empty() && y.empty() ? a < b : x.empty();
+}
+
+}  // namespace herdmask

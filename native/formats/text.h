@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace herdmask {
+
+/// The text without its byte-order mark. Throws InputError, with the line, unless it is UTF-8.
+std::string_view as_utf8(std::string_view bytes);
+
+std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
+/// The parts between any of the `separators`, trimmed. Empty ones are left out.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+/// A finite number. Throws an InputError that says `what` it was meant to be.
+double parse_number(std::string_view text, std::string_view what);
+/// Throws InputError unless `number` is whole and held exactly.
+std::int64_t whole_number(double number, std::string_view what);
+
+/// Orders names as people count: pen2 before pen10.
+bool natural_less(std::string_view a, std::string_view b);
+
+}  // namespace herdmask

@@ -1,0 +1,123 @@
+#include "media/image.h"
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <vector>
+
+#include <opencv2/core/utils/logger.hpp>
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
+#include <strings.h>
+
+#include "common/error.h"
+#include "common/error_context.h"
+#include "common/files.h"
+#include "geometry/image_limit.h"
+#include "media/image_header.h"
+
+namespace herdmask {
+namespace {
+
+cv::Size upright_size(const ImageHeader& header) {
+  return header.orientation >= 5 ? check_image_size(header.height, header.width)
+                                 : check_image_size(header.width, header.height);
+}
+
+/// Cameras store 10, 12 or 14 bits in 16, so white is taken from the bits in use. Thermal cameras
+/// fill only a sliver even of that, and floats have no white: those are stretched.
+cv::Mat to_eight_bits(cv::Mat pixels) {
+  if (pixels.depth() == CV_8U) return pixels;
+  if (pixels.depth() == CV_32F) cv::patchNaNs(pixels);
+  double low = 0;
+  double high = 0;
+  cv::minMaxIdx(pixels.reshape(1), &low, &high);
+  double white = 255;
+  while (white < high && white < 65535) white = white * 4 + 3;
+  const bool sliver = white > 255 && high - low < white / 4;
+  const bool stretch = high > low && (pixels.depth() != CV_16U || sliver);
+  const double scale = 255 / (stretch ? high - low : white);
+  cv::Mat scaled;
+  pixels.convertTo(scaled, CV_8U, scale, stretch ? -low * scale : 0);
+  return scaled;
+}
+
+cv::Mat turn_upright(cv::Mat pixels, int orientation) {
+  if (orientation >= 5) pixels = pixels.t();
+  constexpr std::array flips{1, -1, 0};  // Left to right, both ways, top to bottom.
+  if (const int flip = (orientation - 1) % 4; flip > 0) cv::flip(pixels, pixels, flips[flip - 1]);
+  return pixels;
+}
+
+cv::Mat decode_pixels(std::string_view bytes, std::string_view kind) {
+  // Failures are thrown below, so OpenCV need not print them too.
+  [[maybe_unused]] static const auto level_before =
+      cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+  // JPEG comes as RGB in one step. The other decoders do not all convert every depth themselves.
+  const int colour = kind == "JPEG" ? cv::IMREAD_COLOR_RGB : cv::IMREAD_ANYCOLOR;
+  const cv::_InputArray input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                              static_cast<int>(std::min<std::size_t>(bytes.size(), INT_MAX)));
+  cv::Mat pixels;
+  try {
+    pixels = cv::imdecode(input, colour | cv::IMREAD_ANYDEPTH | cv::IMREAD_IGNORE_ORIENTATION);
+  } catch (const cv::Exception& error) {
+    throw InputError("The {} image cannot be decoded: {}", kind, error.err);
+  }
+  if (pixels.empty()) throw InputError("The {} image is truncated or damaged", kind);
+  pixels = to_eight_bits(pixels);
+  if (colour == cv::IMREAD_ANYCOLOR) {
+    cv::cvtColor(pixels, pixels, pixels.channels() == 1 ? cv::COLOR_GRAY2RGB : cv::COLOR_BGR2RGB);
+  }
+  return pixels;
+}
+
+std::string encode(const char* extension, const cv::Mat& pixels, const std::vector<int>& options) {
+  cv::Mat reordered;
+  if (pixels.channels() > 1) {
+    cv::cvtColor(pixels, reordered,
+                 pixels.channels() == 4 ? cv::COLOR_RGBA2BGRA : cv::COLOR_RGB2BGR);
+  }
+  std::vector<std::uint8_t> bytes;
+  if (!cv::imencode(extension, reordered.empty() ? pixels : reordered, bytes, options)) {
+    throw Error("Cannot encode a {}x{} image as {}", pixels.cols, pixels.rows, extension);
+  }
+  return {bytes.begin(), bytes.end()};
+}
+
+}  // namespace
+
+Image decode_image(std::string_view bytes) {
+  const ImageHeader header = parse_image_header(bytes);
+  upright_size(header);
+  return turn_upright(decode_pixels(bytes, header.kind), header.orientation);
+}
+
+Image read_image(const std::filesystem::path& path) {
+  const std::string bytes = read_file(path);
+  return with_context(path.string(), [&] { return decode_image(bytes); });
+}
+
+cv::Size decode_image_size(std::string_view bytes) {
+  return upright_size(parse_image_header(bytes));
+}
+
+cv::Size read_image_size(const std::filesystem::path& path) {
+  const std::string bytes = read_file(path);
+  return with_context(path.string(), [&] { return decode_image_size(bytes); });
+}
+
+bool has_image_extension(const std::filesystem::path& path) {
+  constexpr std::array known{".jpg",  ".jpeg", ".jfif", ".png", ".tif", ".tiff",
+                             ".webp", ".bmp",  ".gif",  ".pgm", ".ppm", ".pnm"};
+  const std::string extension = path.extension();
+  return std::ranges::any_of(
+      known, [&](const char* candidate) { return strcasecmp(candidate, extension.c_str()) == 0; });
+}
+
+std::string encode_png(const cv::Mat& pixels) { return encode(".png", pixels, {}); }
+
+std::string encode_jpeg(const Image& image, int quality) {
+  return encode(".jpg", image, {cv::IMWRITE_JPEG_QUALITY, quality});
+}
+
+}  // namespace herdmask

@@ -1,0 +1,4 @@
+herdmask_test(formats
+  SOURCES
+    codecs_test.cpp
+  USES herdmask::formats)

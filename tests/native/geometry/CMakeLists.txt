@@ -1,0 +1,4 @@
+herdmask_test(geometry
+  SOURCES
+    geometry_test.cpp
+  USES herdmask::geometry)
