@@ -1,0 +1,161 @@
+#include "kernels/tuned/product.h"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include <omp.h>
+#include <oneapi/dnnl/dnnl.hpp>
+
+#include "kernels/tuned/processor.h"
+#include "kernels/tuned/scratch.h"
+
+namespace herdmask::tuned {
+namespace {
+
+using dnnl::memory;
+using Type = memory::data_type;
+using Layout = memory::format_tag;
+
+/// oneDNN compiles a kernel for each shape. These few serve every image and window size.
+constexpr std::array<std::int64_t, 3> row_counts{8, 24, Product::block_rows};
+
+const dnnl::engine& engine() {
+  static const dnnl::engine cpu(dnnl::engine::kind::cpu, 0);
+  return cpu;
+}
+
+dnnl::stream& stream() {
+  thread_local dnnl::stream own(engine());
+  return own;
+}
+
+/// Hides the other threads from oneDNN, as each of ours runs products of its own.
+class OneThread {
+ public:
+  OneThread() { omp_set_num_threads(1); }
+  ~OneThread() { omp_set_num_threads(before_); }
+
+ private:
+  int before_ = omp_get_max_threads();
+};
+
+struct Types {
+  Type input;
+  Type weight;
+  Type output;
+};
+
+Types types_of(Precision precision) {
+  if (precision == Precision::int8) return {Type::u8, Type::s8, Type::s32};
+  const Type type = precision == Precision::bfloat16 ? Type::bf16 : Type::f32;
+  return {type, type, Type::f32};
+}
+
+dnnl::matmul::primitive_desc plan(std::int64_t rows, const memory::desc& weights, Types types) {
+  dnnl::primitive_attr attributes;
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  const memory::dims shape = weights.get_dims();
+  return {engine(), memory::desc({rows, shape[0]}, types.input, Layout::ab), weights,
+          memory::desc({rows, shape[1]}, types.output, Layout::ab), attributes};
+}
+
+}  // namespace
+
+struct Product::Packed {
+  /// A compiled product of one row count.
+  struct Kernel {
+    std::once_flag compiled;
+    dnnl::matmul matmul;
+    memory::desc input;
+    memory::desc output;
+    memory::desc workspace;
+  };
+
+  Types types;
+  memory weights;
+  std::array<Kernel, row_counts.size()> kernels;
+
+  /// Both buffers have room for block_rows.
+  void multiply(void* input, std::int64_t rows, void* output) {
+    const auto* enough = std::ranges::lower_bound(row_counts, rows);
+    Kernel& kernel = kernels[enough - row_counts.begin()];
+    const OneThread alone;
+    std::call_once(kernel.compiled, [&] {
+      const auto chosen = plan(*enough, weights.get_desc(), types);
+      kernel.matmul = dnnl::matmul(chosen);
+      kernel.input = chosen.src_desc();
+      kernel.output = chosen.dst_desc();
+      kernel.workspace = chosen.scratchpad_desc();
+    });
+    thread_local Scratch scratch;
+    const memory source(kernel.input, engine(), input);
+    const memory target(kernel.output, engine(), output);
+    const memory workspace(kernel.workspace, engine(),
+                           scratch.room<char>(kernel.workspace.get_size()));
+    const std::array<dnnl_exec_arg_t, 4> arguments{{{DNNL_ARG_SRC, source.get()},
+                                                    {DNNL_ARG_WEIGHTS, weights.get()},
+                                                    {DNNL_ARG_DST, target.get()},
+                                                    {DNNL_ARG_SCRATCHPAD, workspace.get()}}};
+    dnnl::error::wrap_c_api(dnnl_primitive_execute(kernel.matmul.get(), stream().get(),
+                                                   arguments.size(), arguments.data()),
+                            "a matrix product failed");
+  }
+};
+
+Product::Product(Rows weight, const float* bias, Precision precision)
+    : precision_(precision),
+      inputs_(weight.width),
+      bias_(bias, bias + weight.count),
+      packed_(std::make_unique<Packed>()) {
+  const memory::dims shape{inputs(), outputs()};
+  memory plain({shape, Type::f32, memory::dims{1, weight.stride}}, engine(), weight.data);
+  if (precision == Precision::int8) {
+    plain = memory({shape, Type::s8, Layout::ba}, engine());
+    auto* bytes = static_cast<std::int8_t*>(plain.get_data_handle());
+    steps_.resize(outputs());
+    sums_.resize(outputs());
+    quantize_signed(weight, bytes, steps_.data(), sums_.data());
+  }
+  const OneThread alone;
+  packed_->types = types_of(precision);
+  const memory::desc any_layout(shape, packed_->types.weight, Layout::any);
+  packed_->weights = memory(plan(block_rows, any_layout, packed_->types).weights_desc(), engine());
+  dnnl::reorder(plain, packed_->weights).execute(stream(), plain, packed_->weights);
+}
+
+Product::~Product() = default;
+
+void Product::apply(Rows in, Activation activation, Rows out) const {
+  thread_local Scratch input_scratch;
+  thread_local Scratch product_scratch;
+  void* input = input_scratch.room<float>(block_rows * inputs());
+  void* products = product_scratch.room<float>(block_rows * outputs());
+  std::array<RowScale, block_rows> scales;
+  const Epilogue epilogue{bias_.data(), steps_.data(), sums_.data(), activation};
+
+  for (std::int64_t first = 0; first < in.count; first += block_rows) {
+    const Rows block = in.part(first, std::min(block_rows, in.count - first));
+    void* source = input;
+    if (precision_ == Precision::int8) {
+      quantize(block, processor().vnni ? 255 : 127, static_cast<std::uint8_t*>(input),
+               scales.data());
+    } else if (precision_ == Precision::bfloat16) {
+      to_bfloat16(block, static_cast<std::uint16_t*>(input));
+    } else if (block.count == block_rows && block.stride == block.width) {
+      source = block.data;
+    } else {
+      auto* copy = static_cast<float*>(input);
+      for (std::int64_t r = 0; r < block.count; ++r) copy = std::copy_n(block[r], inputs(), copy);
+      // Stale bytes could read as denormal numbers, which are slow to multiply.
+      std::fill_n(copy,
+                  (*std::ranges::lower_bound(row_counts, block.count) - block.count) * inputs(),
+                  0.0F);
+    }
+    packed_->multiply(source, block.count, products);
+    finish_products(products, precision_ == Precision::int8 ? scales.data() : nullptr, epilogue,
+                    out.part(first, block.count));
+  }
+}
+
+}  // namespace herdmask::tuned

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "kernels/precision.h"
+#include "kernels/tuned/rows.h"
+
+namespace herdmask::tuned {
+
+/// A linear layer whose weights oneDNN has packed once, applied by the calling thread alone.
+/// In int8, each output's weights and each input row have a scale of their own, so a row's result
+/// does not depend on its neighbours.
+class Product {
+ public:
+  /// The most rows that one matrix product takes; callers do best to give a multiple.
+  static constexpr std::int64_t block_rows = 48;
+
+  /// `weight` is [outputs, inputs].
+  Product(Rows weight, const float* bias, Precision precision);
+  ~Product();
+
+  [[nodiscard]] std::int64_t inputs() const { return inputs_; }
+  [[nodiscard]] std::int64_t outputs() const { return std::ssize(bias_); }
+
+  /// `out` must not overlap `in`.
+  void apply(Rows in, Activation activation, Rows out) const;
+
+ private:
+  struct Packed;
+
+  Precision precision_;
+  std::int64_t inputs_;
+  std::vector<float> bias_;
+  std::vector<float> steps_;
+  std::vector<float> sums_;
+  std::unique_ptr<Packed> packed_;
+};
+
+}  // namespace herdmask::tuned
