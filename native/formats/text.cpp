@@ -43,6 +43,18 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return parts;
 }
 
+std::string xml_escaped(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (std::string_view("<>&\"'\t\r\n").find(letter) != std::string_view::npos) {
+      escaped += fmt::format("&#{};", static_cast<int>(letter));
+    } else {
+      escaped += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+    }
+  }
+  return escaped;
+}
+
 double parse_number(std::string_view text, std::string_view what) {
   std::string_view digits = trimmed(text);
   if (digits.starts_with('+')) digits.remove_prefix(1);

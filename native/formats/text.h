@@ -15,6 +15,9 @@ std::string lower_case(std::string_view text);
 /// The parts between any of the `separators`, trimmed. Empty ones are left out.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
+/// Safe as XML text or as an attribute's value. Characters that XML forbids become spaces.
+std::string xml_escaped(std::string_view text);
+
 /// A finite number. Throws an InputError that says `what` it was meant to be.
 double parse_number(std::string_view text, std::string_view what);
 /// Throws InputError unless `number` is whole and held exactly.

@@ -1,0 +1,7 @@
+herdmask_library(measure
+  SOURCES
+    clicker.cpp
+    iou.cpp
+    stability.cpp
+    track_scores.cpp
+  USES herdmask::geometry)

@@ -1,0 +1,4 @@
+herdmask_test(measure
+  SOURCES
+    measure_test.cpp
+  USES herdmask::measure)
