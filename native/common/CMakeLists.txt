@@ -4,5 +4,6 @@ herdmask_library(common
   SOURCES
     content_key.cpp
     files.cpp
+    natural_order.cpp
   USES spdlog::spdlog Threads::Threads)
 target_link_libraries(herdmask_common PRIVATE PkgConfig::xxhash)

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "common/natural_order.h"
+
 namespace herdmask {
 
 /// The text without its byte-order mark. Throws InputError, with the line, unless it is UTF-8.
@@ -22,8 +24,5 @@ std::string xml_escaped(std::string_view text);
 double parse_number(std::string_view text, std::string_view what);
 /// Throws InputError unless `number` is whole and held exactly.
 std::int64_t whole_number(double number, std::string_view what);
-
-/// Orders names as people count: pen2 before pen10.
-bool natural_less(std::string_view a, std::string_view b);
 
 }  // namespace herdmask
