@@ -1,0 +1,18 @@
+find_package(CLI11 REQUIRED)
+find_package(indicators REQUIRED)
+
+add_executable(herdmask
+  cli11.cpp
+  main.cpp
+  model_options.cpp
+  progress_bar.cpp
+  segment.cpp
+)
+target_include_directories(herdmask PRIVATE ..)
+# CLI11 is compiled once, in cli11.cpp, and not with every command.
+target_compile_definitions(herdmask PRIVATE CLI11_COMPILE HERDMASK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(herdmask PRIVATE
+  CLI11::CLI11
+  herdmask::jobs
+  indicators::indicators
+)

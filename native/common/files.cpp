@@ -7,6 +7,7 @@
 #include <random>
 #include <system_error>
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "common/error.h"
@@ -50,6 +51,19 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
     std::filesystem::remove(draft, ignored);
     throw Error("Cannot write {}: {}", path.string(), reason);
   }
+}
+
+MappedFile::MappedFile(const std::filesystem::path& path) {
+  const File file(std::fopen(path.c_str(), "rb"));
+  if (file) size_ = std::filesystem::file_size(path);
+  if (size_ > 0) data_ = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
+  if (!file || data_ == MAP_FAILED) {
+    throw InputError("Cannot read {}: {}", path.string(), system_reason());
+  }
+}
+
+MappedFile::~MappedFile() {
+  if (size_ > 0) munmap(data_, size_);
 }
 
 }  // namespace herdmask

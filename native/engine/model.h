@@ -22,7 +22,8 @@ struct Networks;
 /// Loaded weights: immutable, and shared by every segmenter and track.
 class Model {
  public:
-  /// Throws InputError for a bad option or a damaged weight file.
+  /// Takes a local model only: jobs/load_model.h also downloads. Throws InputError for a bad
+  /// option or a damaged weight file.
   static std::shared_ptr<const Model> load(const ModelOptions& options);
   ~Model();
 

@@ -1,0 +1,15 @@
+find_package(CURL REQUIRED)
+find_package(OpenSSL REQUIRED)
+
+herdmask_library(jobs
+  SOURCES
+    download.cpp
+    load_model.cpp
+  USES herdmask::engine herdmask::formats)
+target_link_libraries(herdmask_jobs PRIVATE CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)
+
+set(downloads_file ${PROJECT_SOURCE_DIR}/models/downloads.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${downloads_file})
+file(READ ${downloads_file} downloads)
+file(CONFIGURE OUTPUT downloads.json.inc CONTENT "R\"(@downloads@)\"" @ONLY)
+target_include_directories(herdmask_jobs PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

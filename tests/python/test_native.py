@@ -24,3 +24,8 @@ def test_the_suites_were_built():
 @pytest.mark.parametrize("program", SUITES, ids=lambda path: path.name)
 def test_suite(program):
     run_suite(program)
+
+
+@pytest.mark.parametrize("cap", ["AVX512_CORE_VNNI", "AVX512_CORE", "AVX2_VNNI", "AVX2", "SSE41"])
+def test_kernels_on_lesser_processors(cap):
+    run_suite(PROGRAM.with_name("kernels_test"), ONEDNN_MAX_CPU_ISA=cap)

@@ -5,7 +5,6 @@
 #include <ATen/ops/zeros.h>
 
 #include "kernels/attention.h"
-#include "nets/sam2/positions.h"
 
 namespace herdmask::sam2 {
 namespace {
@@ -64,11 +63,11 @@ Tensor MemoryAttention::operator()(const Features& features, const Region& regio
   std::vector<Tensor> values;
   std::vector<Tensor> places;
   std::vector<Tensor> turns;
-  for (const auto& [age, memory] : past.memories) {
+  for (const Recollection::Memory& memory : past.memories) {
     values.push_back(memory.values);
     places.push_back(
-        sine_positions(memory.region, memory_depth, device).add_(memory_ages_[age - 1]));
-    turns.push_back(rotary_positions(memory.region, depth, device));
+        sine_positions(memory.places, memory_depth, device).add_(memory_ages_[memory.age - 1]));
+    turns.push_back(rotary_positions(memory.places, depth, device));
   }
 
   // Each pointer is cut into keys as wide as a memory's. They have a time but no place.
@@ -82,14 +81,14 @@ Tensor MemoryAttention::operator()(const Features& features, const Region& regio
   const Tensor angles = ages.to(device).outer(frequencies(depth / 4, device).repeat_interleave(2));
   places.push_back(
       pointer_ages_(at::cat({angles.sin(), angles.cos()}, 1)).repeat_interleave(parts, 0));
-  turns.push_back(
-      rotary_positions({.width = 1, .height = 1}, depth, device).expand({pointers * parts, -1}));
+  turns.push_back(rotary_positions({}, depth, device).expand({pointers * parts, -1}));
 
   const Tensor all_values = at::cat(values);
   const Tensor placed = at::cat(places).add_(all_values);
   const Tensor memory_turns = at::cat(turns);
-  const Tensor own_turns = rotary_positions(region, depth, device);
-  Tensor rows = region.rows_of(features.coarse).add(sine_positions(region, depth, device), 0.1);
+  const Tensor own_turns = rotary_positions(Places::of(region), depth, device);
+  Tensor rows =
+      region.rows_of(features.coarse).add(sine_positions(Places::of(region), depth, device), 0.1);
   for (const Layer& layer : layers_) {
     const std::vector<Tensor> own = layer.project(rows, own_turns).split(depth, 1);
     rows = layer.merge(attend(runtime_, own[0], own[1], own[2], 1), rows);

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
-#include <span>
+#include <vector>
 
-#include "nets/sam2/memory_encoder.h"
+#include "kernels/chain.h"
+#include "nets/sam2/positions.h"
+#include "nets/weights.h"
 
 namespace herdmask::sam2 {
 
@@ -15,7 +17,13 @@ struct Recollection {
   /// Pointers of tracked frames go back this far, and their ages are shares of it.
   static constexpr int oldest_pointer = 15;
 
-  std::vector<std::pair<int, Memory>> memories;
+  struct Memory {
+    int age;
+    Places places;
+    Tensor values;  ///< From the MemoryEncoder.
+  };
+
+  std::vector<Memory> memories;
   std::vector<std::pair<int, Tensor>> pointers;
 };
 

@@ -55,7 +55,7 @@ MemoryEncoder::MemoryEncoder(const Runtime& runtime, const Weights& weights)
   fusers_.back().mix.linear(own.layer("projection"));
 }
 
-Memory MemoryEncoder::operator()(const Features& features, const Region& region,
+Tensor MemoryEncoder::operator()(const Features& features, const Region& region,
                                  const Tensor& mask) const {
   Tensor map = (mask.to(device_) * 20).sub_(10).unsqueeze(2);
   for (const Chain& layers : downsample_) map = halved(layers, map);
@@ -66,7 +66,7 @@ Memory MemoryEncoder::operator()(const Features& features, const Region& region,
         depthwise.bias, 1, depthwise.weight.size(2) / 2, 1, rows.size(1));
     rows = mix(blurred.permute({0, 2, 3, 1}).flatten(0, 2).contiguous(), rows);
   }
-  return {region, rows};
+  return rows;
 }
 
 Tensor MemoryEncoder::as_prompt(const Tensor& mask) const {

@@ -8,19 +8,13 @@
 
 namespace herdmask::sam2 {
 
-/// What the tracker keeps of one animal on one frame.
-struct Memory {
-  Region region;
-  Tensor values;  ///< [region's tokens, 64]
-};
-
 /// Merges an animal's mask with the frame's features, and sums a mask token up as a pointer.
 class MemoryEncoder {
  public:
   MemoryEncoder(const Runtime& runtime, const Weights& weights);
 
-  /// `mask` is [16 * height, 16 * width] over the region, from 0 to 1.
-  Memory operator()(const Features& features, const Region& region, const Tensor& mask) const;
+  /// `mask` is [16 * height, 16 * width] over the region, from 0 to 1. Gives [tokens, 64].
+  Tensor operator()(const Features& features, const Region& region, const Tensor& mask) const;
 
   /// [1, 256], from one of Decoded::tokens.
   [[nodiscard]] Tensor pointer(const Tensor& token) const { return pointer_(token.view({1, -1})); }

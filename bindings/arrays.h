@@ -1,0 +1,17 @@
+#pragma once
+
+#include <pybind11/numpy.h>
+
+#include "geometry/mask.h"
+#include "media/image.h"
+
+/// NumPy arrays in and out. Everything is copied, so the GIL can be released afterwards.
+namespace herdmask::python {
+
+/// Takes uint8 [height, width], or [height, width, 3 or 4] in RGB order.
+Image to_image(const pybind11::array& pixels);
+/// The non-zero values of a [height, width] array.
+Mask to_mask(const pybind11::array& values);
+pybind11::array_t<bool> to_array(const Mask& mask);
+
+}  // namespace herdmask::python

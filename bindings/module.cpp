@@ -1,0 +1,48 @@
+#include "module.h"
+
+#include <pybind11/stl/filesystem.h>
+
+#include "common/error.h"
+#include "jobs/load_model.h"
+
+namespace herdmask::python {
+namespace {
+
+std::shared_ptr<Segmenter> load(const std::filesystem::path& model, const std::string& device,
+                                const std::string& precision, int threads,
+                                std::size_t cache_megabytes) {
+  const py::gil_scoped_release unlocked;
+  const auto heed_ctrl_c = [](std::string_view, std::int64_t, std::int64_t) {
+    const py::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  };
+  return std::make_shared<Segmenter>(
+      load_model({model.string(), device, precision, threads}, heed_ctrl_c),
+      SegmenterOptions{.cache_bytes = cache_megabytes << 20});
+}
+
+void bind_all(py::module_& module) {
+  const auto error = py::register_exception<Error>(module, "Error", PyExc_RuntimeError);
+  py::register_exception<InputError>(module, "InputError",
+                                     py::make_tuple(error, py::handle(PyExc_ValueError)));
+
+  ModelClass model(module, "Model",
+                   "Loaded weights, and a cache of the images that they have encoded.");
+  model.def_property_readonly(
+      "description", [](const Segmenter& self) { return self.model()->description(); },
+      "The weights, precision, instruction set and threads in use.");
+  bind_segment(module, model);
+
+  const ModelOptions defaults;
+  module.def(
+      "load", &load, py::arg("model") = defaults.model, py::kw_only(),
+      py::arg("device") = defaults.device, py::arg("precision") = defaults.precision,
+      py::arg("threads") = defaults.threads,
+      py::arg("cache_megabytes") = SegmenterOptions().cache_bytes >> 20,
+      "Loads tiny, small, base-plus or large, downloading it on first use, or a local model.");
+}
+
+}  // namespace
+}  // namespace herdmask::python
+
+PYBIND11_MODULE(_core, module) { herdmask::python::bind_all(module); }

@@ -1,0 +1,4 @@
+herdmask_test(kernels
+  SOURCES
+    kernels_test.cpp
+  USES herdmask::kernels)
