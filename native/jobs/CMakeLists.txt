@@ -1,11 +1,23 @@
 find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED)
 
+# Apart from the rest, so that it is tested without the networks.
+herdmask_library(tracking
+  SOURCES
+    state_folder.cpp
+    track.cpp
+    track_labels.cpp
+    track_pass.cpp
+    track_review.cpp
+    track_segment.cpp
+  USES herdmask::media)
+
 herdmask_library(jobs
   SOURCES
     download.cpp
     load_model.cpp
-  USES herdmask::engine herdmask::formats)
+    tracker.cpp
+  USES herdmask::engine herdmask::formats herdmask::tracking)
 target_link_libraries(herdmask_jobs PRIVATE CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)
 
 set(downloads_file ${PROJECT_SOURCE_DIR}/models/downloads.json)

@@ -1,0 +1,168 @@
+#include "jobs/track_labels.h"
+
+#include <algorithm>
+#include <set>
+#include <span>
+#include <utility>
+
+#include <spdlog/spdlog.h>
+
+#include "common/error.h"
+#include "common/error_context.h"
+#include "common/limits.h"
+
+namespace herdmask {
+namespace {
+
+void check_range(const FrameRange& range, int count) {
+  if (range.step < 1) throw InputError("The step must be 1 or more, not {}", range.step);
+  if (range.first < 0 || range.first >= count) {
+    throw InputError("The range starts at frame {}, but the video has frames 0 to {}", range.first,
+                     count - 1);
+  }
+  if (range.last && *range.last < range.first) {
+    throw InputError("The range ends at frame {}, before its start at frame {}", *range.last,
+                     range.first);
+  }
+}
+
+void check_seed(const Seed& seed, const FrameSource& frames) {
+  if (seed.frame < 0 || seed.frame >= frames.count()) {
+    throw InputError("A seed is on frame {}, but the video has frames 0 to {}", seed.frame,
+                     frames.count() - 1);
+  }
+  if (seed.id < 1) throw InputError("Ids count from 1, but a seed has the id {}", seed.id);
+  const cv::Size size = frames.size();
+  if (const auto& mask = seed.prompt.mask; mask && mask->image_size() != size) {
+    const cv::Size given = mask->image_size();
+    if (mask->empty() && given.empty()) return;
+    throw InputError("The seed on frame {} is {}x{}, but the video is {}x{}", seed.frame,
+                     given.width, given.height, size.width, size.height);
+  }
+  if (!seed.needs_outlining()) return;
+  with_context(fmt::format("Animal {} on frame {}", seed.id, seed.frame),
+               [&] { seed.prompt.check(size); });
+}
+
+/// The seeds of each frame in turn, given seeds in order of frame.
+std::vector<std::span<const Seed>> by_frame(std::span<const Seed> seeds) {
+  std::vector<std::span<const Seed>> groups;
+  while (!seeds.empty()) {
+    const auto end = std::ranges::upper_bound(seeds, seeds[0].frame, {}, &Seed::frame);
+    seeds = seeds.subspan(groups.emplace_back(seeds.begin(), end).size());
+  }
+  return groups;
+}
+
+void check_frame(std::span<const Seed> seeds) {
+  if (seeds.size() > limits::animals_per_frame) {
+    throw LimitError("The seed has {} animals on frame {}; the limit is {}", seeds.size(),
+                     seeds[0].frame, limits::animals_per_frame);
+  }
+  if (const auto twice = std::ranges::adjacent_find(seeds, {}, &Seed::id); twice != seeds.end()) {
+    throw InputError("Animal {} has two seeds on frame {}", twice->id, twice->frame);
+  }
+}
+
+Image read_seed_frame(FrameSource& frames, int index) {
+  Image image = frames.read(index);
+  if (image.empty()) {
+    throw InputError("Frame {} has a seed, but is damaged. Label another frame instead", index);
+  }
+  return image;
+}
+
+/// Outlines yield to masks that a person drew and to smaller outlines, which lie in front or are
+/// the better fit. One that loses most of itself was of an animal that already has an id.
+void add_outlines(std::vector<Animal> outlines, std::vector<Animal>& animals, int frame) {
+  std::ranges::stable_sort(outlines, {}, [](const Animal& animal) { return animal.mask.area(); });
+  for (const auto& [id, mask, score, origin] : outlines) {
+    cv::Mat1b pixels = mask.pixels().clone();
+    for (const Animal& other : animals) {
+      if (overlap(mask, other.mask) > 0) pixels.setTo(0, other.mask.crop(mask.box()));
+    }
+    const Mask rest(mask.image_size(), pixels, mask.box().tl());
+    if (rest.area() * 5 > mask.area()) {
+      animals.push_back({id, rest});
+    } else {
+      spdlog::warn("The clicks or box of animal {} on frame {} outline no animal of its own", id,
+                   frame);
+    }
+  }
+}
+
+}  // namespace
+
+Seeds usable_seeds(FrameSource& frames, Seeds seeds, const FrameRange& range) {
+  check_range(range, frames.count());
+  for (const Seed& seed : seeds) check_seed(seed, frames);
+  if (std::ranges::all_of(seeds, &Seed::says_absent)) {
+    throw InputError("The seed is empty: it marks no animal");
+  }
+  std::ranges::sort(seeds, {}, [](const Seed& seed) { return std::pair(seed.frame, seed.id); });
+  const int first_seeded = std::ranges::find(seeds, false, &Seed::says_absent)->frame;
+  std::erase_if(seeds, [&](const Seed& seed) {
+    return !range.spans(seed.frame) || frames.left_out(seed.frame);
+  });
+
+  std::set<int> seen;
+  for (const std::span<const Seed> together : by_frame(seeds)) {
+    check_frame(together);
+    bool starts_a_track = false;
+    for (const Seed& seed : together) {
+      if (!seed.says_absent()) starts_a_track |= seen.insert(seed.id).second;
+    }
+    if (starts_a_track) read_seed_frame(frames, together[0].frame);
+  }
+  if (seen.empty()) {
+    throw InputError("No seed lies on the frames to be tracked, {} to {}. The first is on frame {}",
+                     range.first, range.last.value_or(frames.count() - 1), first_seeded);
+  }
+  std::erase_if(seeds, [&](const Seed& seed) { return !seen.contains(seed.id); });
+  return seeds;
+}
+
+Labels outline_seeds(FrameSource& frames, const Seeds& seeds, const Tracking& tracking,
+                     const Progress& progress) {
+  const auto total = std::ranges::count_if(seeds, &Seed::needs_outlining);
+  int done = 0;
+  Labels labels;
+  for (const std::span<const Seed> together : by_frame(seeds)) {
+    const int frame = together[0].frame;
+    std::vector<Animal>& animals = labels[frame];
+    std::vector<Animal> outlines;
+    Image image;
+    for (const Seed& seed : together) {
+      if (seed.needs_outlining()) {
+        if (progress) progress("Outlining the seeds", done++, total);
+        if (image.empty()) image = read_seed_frame(frames, frame);
+        outlines.push_back({seed.id, tracking.outline(image, seed.prompt)});
+      } else {
+        animals.push_back({seed.id, seed.says_absent() ? Mask(frames.size()) : *seed.prompt.mask});
+      }
+    }
+    add_outlines(std::move(outlines), animals, frame);
+    std::ranges::sort(animals, {}, &Animal::id);
+  }
+
+  const std::map<int, int> sighted = first_sightings(labels);
+  for (const Seed& seed : seeds) {
+    if (seed.says_absent() || sighted.contains(seed.id)) continue;
+    throw InputError(
+        "The clicks or box of animal {} on frame {} outline nothing, or another seed's animal",
+        seed.id, seed.frame);
+  }
+  return labels;
+}
+
+std::map<int, int> first_sightings(const Labels& labels) {
+  std::map<int, int> first;
+  for (const auto& [frame, animals] : labels) {
+    for (const Animal& animal : animals) {
+      if (!animal.mask.empty()) first.try_emplace(animal.id, frame);
+    }
+  }
+  return first;
+}
+
+}  // namespace herdmask

@@ -1,0 +1,43 @@
+#include "jobs/tracker.h"
+
+#include <utility>
+
+#include "engine/segmenter.h"
+
+namespace herdmask {
+namespace {
+
+class ModelTracker final : public Tracker {
+ public:
+  template <class... Arguments>
+  explicit ModelTracker(const Arguments&... arguments) : propagator_(arguments...) {}
+
+  std::vector<TrackedFrame> push(FrameToTrack frame) override {
+    return propagator_.push(std::move(frame));
+  }
+  std::vector<TrackedFrame> finish() override { return propagator_.finish(); }
+  [[nodiscard]] std::string checkpoint() const override { return propagator_.checkpoint(); }
+
+ private:
+  Propagator propagator_;
+};
+
+}  // namespace
+
+Tracking tracking_with(const std::shared_ptr<const Model>& model) {
+  // Seeds are outlined frame by frame, so little more than one embedding is worth keeping.
+  const auto segmenter =
+      std::make_shared<Segmenter>(model, SegmenterOptions{.cache_bytes = 64 << 20});
+  return {.version = model->version(),
+          .start =
+              [model](std::string_view checkpoint) {
+                return checkpoint.empty() ? std::make_unique<ModelTracker>(model)
+                                          : std::make_unique<ModelTracker>(model, checkpoint);
+              },
+          .outline =
+              [segmenter](const Image& image, const Prompt& prompt) {
+                return segmenter->segment(*segmenter->embed(image), prompt).mask;
+              }};
+}
+
+}  // namespace herdmask

@@ -1,0 +1,4 @@
+herdmask_test(track
+  SOURCES
+    track_test.cpp
+  USES herdmask::tracking)
