@@ -18,6 +18,7 @@ if(HERDMASK_TUNED_KERNELS)
   target_sources(herdmask_kernels PRIVATE
     tuned/attention.cpp
     tuned/attention_head.cpp
+    tuned/byte_weights.cpp
     tuned/chain.cpp
     tuned/processor.cpp
     tuned/product.cpp

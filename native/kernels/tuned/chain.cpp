@@ -2,6 +2,7 @@
 #include <array>
 
 #include <ATen/ops/empty.h>
+#include <omp.h>
 
 #include "kernels/parallel.h"
 #include "kernels/tuned/kernels.h"
@@ -12,6 +13,8 @@ namespace herdmask::tuned {
 namespace {
 
 using Kind = Chain::Kind;
+
+constexpr std::int64_t cached_floats = 75'000;
 
 /// The width of a step's rows, given that of the rows before it.
 std::int64_t width_after(const Chain::Step& step, std::int64_t width) {
@@ -100,9 +103,16 @@ Tensor run(std::span<const Chain::Step> steps, const Tensor& input, at::TensorLi
 
   Tensor output = at::empty({in.count, width}, input.options());
   const Rows out = rows_of(output);
-  for_each_task(divide_up(in.count, Product::block_rows), [&](std::int64_t block) {
-    const std::int64_t first = block * Product::block_rows;
-    const std::int64_t count = std::min(Product::block_rows, in.count - first);
+  // As many rows as keep the widest step in the second-level cache, and the threads evenly busy.
+  std::int64_t block_rows = Product::block_rows;
+  const std::int64_t least_blocks = omp_in_parallel() ? 1 : 8 * omp_get_max_threads();
+  while (block_rows > Product::block_rows / 4 &&
+         (block_rows * widest > cached_floats || in.count < least_blocks * block_rows)) {
+    block_rows /= 2;
+  }
+  for_each_task(divide_up(in.count, block_rows), [&](std::int64_t block) {
+    const std::int64_t first = block * block_rows;
+    const std::int64_t count = std::min(block_rows, in.count - first);
     run_block(steps, in.part(first, count), operand_rows, first, widest, out.part(first, count));
   });
   return output;

@@ -28,7 +28,7 @@ Processor inspect() {
   if (has(cpu_isa::avx2)) {
     cap_highway(HWY_AVX2);
     const bool vnni = has(cpu_isa::avx2_vnni);
-    return {vnni ? "AVX2 VNNI" : "AVX2", true, vnni};
+    return {vnni ? "AVX2 VNNI" : "AVX2", true, vnni, false, vnni};
   }
   cap_highway(HWY_SSE2);
   return {};

@@ -11,6 +11,8 @@ struct Processor {
   /// Without VNNI, byte products saturate unless activations keep to seven bits.
   bool vnni = false;
   bool bfloat16 = false;
+  /// Whether oneDNN can keep int8 weights packed: see byte_weights.h.
+  bool packs_int8 = true;
 };
 
 /// The first call also holds Highway to the same cap.

@@ -18,7 +18,11 @@ using Type = memory::data_type;
 using Layout = memory::format_tag;
 
 /// oneDNN compiles a kernel for each shape. These few serve every image and window size.
-constexpr std::array<std::int64_t, 3> row_counts{8, 24, Product::block_rows};
+constexpr std::array<std::int64_t, 5> row_counts{8, 24, 48, 96, Product::block_rows};
+
+std::int64_t fitting_row_count(std::int64_t rows) {
+  return *std::ranges::lower_bound(row_counts, rows);
+}
 
 const dnnl::engine& engine() {
   static const dnnl::engine cpu(dnnl::engine::kind::cpu, 0);
@@ -76,7 +80,7 @@ struct Product::Packed {
   memory weights;
   std::array<Kernel, row_counts.size()> kernels;
 
-  /// Both buffers have room for block_rows.
+  /// Both buffers have room for fitting_row_count(rows).
   void multiply(void* input, std::int64_t rows, void* output) {
     const auto* enough = std::ranges::lower_bound(row_counts, rows);
     Kernel& kernel = kernels[enough - row_counts.begin()];
@@ -104,10 +108,7 @@ struct Product::Packed {
 };
 
 Product::Product(Rows weight, const float* bias, Precision precision)
-    : precision_(precision),
-      inputs_(weight.width),
-      bias_(bias, bias + weight.count),
-      packed_(std::make_unique<Packed>()) {
+    : precision_(precision), inputs_(weight.width), bias_(bias, bias + weight.count) {
   const memory::dims shape{inputs(), outputs()};
   memory plain({shape, Type::f32, memory::dims{1, weight.stride}}, engine(), weight.data);
   if (precision == Precision::int8) {
@@ -116,8 +117,14 @@ Product::Product(Rows weight, const float* bias, Precision precision)
     steps_.resize(outputs());
     sums_.resize(outputs());
     quantize_signed(weight, bytes, steps_.data(), sums_.data());
+    if (!processor().packs_int8 && inputs() % ByteWeights::multiple == 0 &&
+        outputs() % ByteWeights::multiple == 0) {
+      byte_weights_ = std::make_unique<ByteWeights>(bytes, outputs(), inputs());
+      return;
+    }
   }
   const OneThread alone;
+  packed_ = std::make_unique<Packed>();
   packed_->types = types_of(precision);
   const memory::desc any_layout(shape, packed_->types.weight, Layout::any);
   packed_->weights = memory(plan(block_rows, any_layout, packed_->types).weights_desc(), engine());
@@ -129,30 +136,34 @@ Product::~Product() = default;
 void Product::apply(Rows in, Activation activation, Rows out) const {
   thread_local Scratch input_scratch;
   thread_local Scratch product_scratch;
-  void* input = input_scratch.room<float>(block_rows * inputs());
-  void* products = product_scratch.room<float>(block_rows * outputs());
+  const std::int64_t most_rows = fitting_row_count(std::min(in.count, block_rows));
+  void* input = input_scratch.room<float>(most_rows * inputs());
+  void* products = product_scratch.room<float>(most_rows * outputs());
   std::array<RowScale, block_rows> scales;
   const Epilogue epilogue{bias_.data(), steps_.data(), sums_.data(), activation};
 
   for (std::int64_t first = 0; first < in.count; first += block_rows) {
     const Rows block = in.part(first, std::min(block_rows, in.count - first));
+    const std::int64_t spare_rows = fitting_row_count(block.count) - block.count;
     void* source = input;
     if (precision_ == Precision::int8) {
       quantize(block, processor().vnni ? 255 : 127, static_cast<std::uint8_t*>(input),
                scales.data());
     } else if (precision_ == Precision::bfloat16) {
       to_bfloat16(block, static_cast<std::uint16_t*>(input));
-    } else if (block.count == block_rows && block.stride == block.width) {
+    } else if (spare_rows == 0 && block.stride == block.width) {
       source = block.data;
     } else {
       auto* copy = static_cast<float*>(input);
       for (std::int64_t r = 0; r < block.count; ++r) copy = std::copy_n(block[r], inputs(), copy);
       // Stale bytes could read as denormal numbers, which are slow to multiply.
-      std::fill_n(copy,
-                  (*std::ranges::lower_bound(row_counts, block.count) - block.count) * inputs(),
-                  0.0F);
+      std::fill_n(copy, spare_rows * inputs(), 0.0F);
     }
-    packed_->multiply(source, block.count, products);
+    if (byte_weights_) {
+      byte_weights_->multiply(source, block.count, products);
+    } else {
+      packed_->multiply(source, block.count, products);
+    }
     finish_products(products, precision_ == Precision::int8 ? scales.data() : nullptr, epilogue,
                     out.part(first, block.count));
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/precision.h"
+#include "kernels/tuned/byte_weights.h"
 #include "kernels/tuned/rows.h"
 
 namespace herdmask::tuned {
@@ -15,8 +16,9 @@ namespace herdmask::tuned {
 /// does not depend on its neighbours.
 class Product {
  public:
-  /// The most rows that one matrix product takes; callers do best to give a multiple.
-  static constexpr std::int64_t block_rows = 48;
+  /// The most rows that one matrix product takes. Callers do best to give a half or a quarter
+  /// of it, or any multiple.
+  static constexpr std::int64_t block_rows = 192;
 
   /// `weight` is [outputs, inputs].
   Product(Rows weight, const float* bias, Precision precision);
@@ -36,7 +38,9 @@ class Product {
   std::vector<float> bias_;
   std::vector<float> steps_;
   std::vector<float> sums_;
+  /// One of the two.
   std::unique_ptr<Packed> packed_;
+  std::unique_ptr<ByteWeights> byte_weights_;
 };
 
 }  // namespace herdmask::tuned

@@ -62,13 +62,13 @@ class Kernels : public testing::TestWithParam<Precision> {
 };
 
 TEST_P(Kernels, FeedForwardAtAnyNumberOfRows) {
-  const Affine project = random_linear(37, 100);
-  const Affine norm = random_norm(100);
-  const Affine up = random_linear(100, 400);
-  const Affine down = random_linear(400, 100);
-  for (const std::int64_t rows : {1, 8, 9, 47, 48, 49, 250}) {
+  const Affine project = random_linear(37, 112);
+  const Affine norm = random_norm(112);
+  const Affine up = random_linear(112, 400);
+  const Affine down = random_linear(400, 112);
+  for (const std::int64_t rows : {1, 8, 9, 47, 48, 49, 250, 3100}) {
     const Tensor x = at::randn({rows, 50}).slice(1, 5, 42);
-    const Tensor shortcut = at::randn({rows, 130}).slice(1, 30);
+    const Tensor shortcut = at::randn({rows, 130}).slice(1, 18);
     expect_same([&](const Runtime& runtime) {
       return Chain(runtime)
           .linear(project)
