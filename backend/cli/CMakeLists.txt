@@ -3,6 +3,8 @@ find_package(indicators REQUIRED)
 
 add_executable(herdmask
   cli11.cpp
+  convert.cpp
+  evaluate_clicks.cpp
   main.cpp
   model_options.cpp
   progress_bar.cpp

@@ -34,6 +34,10 @@ int run(int count, char** arguments) {
   app.option_defaults()->always_capture_default();
   app.require_subcommand(1);
   add_segment(app);
+  add_convert(app);
+  CLI::App& evaluate = *app.add_subcommand("evaluate", "Measure herdmask against true masks");
+  evaluate.require_subcommand(1);
+  add_evaluate_clicks(evaluate);
   read_options_from_environment(app);
   try {
     app.parse(count, arguments);

@@ -3,6 +3,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 herdmask_library(common
   SOURCES
     content_key.cpp
+    draft_file.cpp
     files.cpp
     natural_order.cpp
   USES spdlog::spdlog Threads::Threads)

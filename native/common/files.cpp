@@ -4,12 +4,11 @@
 #include <cerrno>
 #include <cstdio>
 #include <memory>
-#include <random>
 #include <system_error>
 
 #include <sys/mman.h>
-#include <unistd.h>
 
+#include "common/draft_file.h"
 #include "common/error.h"
 
 namespace herdmask {
@@ -38,19 +37,9 @@ std::string read_file(const std::filesystem::path& path) {
 }
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
-  std::error_code ignored;  // Opening the file gives the same reason, with a better message.
-  std::filesystem::create_directories(path.parent_path(), ignored);
-  const auto draft = path.parent_path() / fmt::format(".{:08x}.part", std::random_device{}());
-  const File file(std::fopen(draft.c_str(), "wbx"));
-  const bool written = file &&
-                       std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
-                       std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0 &&
-                       std::rename(draft.c_str(), path.c_str()) == 0;
-  if (!written) {
-    const std::string reason = system_reason();
-    std::filesystem::remove(draft, ignored);
-    throw Error("Cannot write {}: {}", path.string(), reason);
-  }
+  DraftFile draft(path);
+  draft.write(bytes);
+  draft.commit();
 }
 
 MappedFile::MappedFile(const std::filesystem::path& path) {

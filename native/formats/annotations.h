@@ -44,16 +44,22 @@ struct ImageInfo {
 struct AnnotatedImage : ImageInfo {
   std::vector<AnnotatedAnimal> animals;  ///< In order of id.
   Mask ignored;                          ///< Void pixels: neither animal nor background.
+
+  /// For readers: adds a shape with its id, or 0. Polygons are filled, and shapes that share an id
+  /// become one animal. Throws LimitError for too many animals.
+  void add(AnnotatedAnimal shape);
+  /// For readers: takes the size that a file states, or throws InputError if another is known.
+  void expect_size(cv::Size stated);
 };
 
 /// An image whose masks are not drawn yet. Bitmaps are far larger than the files that describe
 /// them, so they are made one image at a time.
 struct StoredImage : ImageInfo {
-  /// Adds the shapes, each with its id or 0, and sets the size if that is still empty.
+  /// Adds the shapes, and the size if only they tell it.
   std::function<void(AnnotatedImage&)> draw;
   std::string source;  ///< The annotation file, for messages.
 
-  /// Shapes with one id are merged, and the others numbered. Throws InputError, with the file and
+  /// Animals without an id are numbered. Throws InputError, with the file and
   /// the image, if they are damaged. Any thread may call it.
   [[nodiscard]] AnnotatedImage read() const;
 };
@@ -61,6 +67,7 @@ struct StoredImage : ImageInfo {
 struct AnnotationSet {
   std::vector<StoredImage> images;  ///< By frame, or else in natural order of name.
   std::vector<std::string> labels;  ///< Those that the files declare or use.
+  bool tracks = false;              ///< Whether the images are frames, and ids hold across them.
 };
 
 }  // namespace herdmask

@@ -52,6 +52,12 @@ Json parse_json(std::string_view text) {
   }
 }
 
+std::string to_text(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string json_string(std::string_view text) { return to_text(text); }
+
 const Json* find_member(const Json& object, std::string_view key) {
   const auto found = object.find(key);
   return found == object.end() || found->is_null() ? nullptr : &*found;
@@ -78,9 +84,50 @@ std::string as_text(const Json& value, std::string_view what) {
   throw wrong_type(what, "text", value);
 }
 
+std::vector<double> as_numbers(const Json& value, std::string_view what) {
+  std::vector<double> numbers;
+  for (const Json& item : as_list(value, what)) {
+    if (!item.is_array()) {
+      numbers.push_back(as_number(item, what));
+      continue;
+    }
+    for (const Json& inner : item) numbers.push_back(as_number(inner, what));
+  }
+  return numbers;
+}
+
 const Json& as_list(const Json& value, std::string_view what) {
   if (!value.is_array()) throw wrong_type(what, "a list", value);
   return value;
+}
+
+double number_at(const Json& object, std::string_view key) {
+  return as_number(member(object, key), key);
+}
+
+std::int64_t integer_at(const Json& object, std::string_view key) {
+  return as_integer(member(object, key), key);
+}
+
+std::string text_at(const Json& object, std::string_view key) {
+  const Json* found = find_member(object, key);
+  return found != nullptr ? as_text(*found, key) : "";
+}
+
+const Json& list_at(const Json& object, std::string_view key) {
+  static const Json none = Json::array();
+  const Json* found = find_member(object, key);
+  return found != nullptr ? as_list(*found, key) : none;
+}
+
+std::vector<double> numbers_at(const Json& object, std::string_view key) {
+  return as_numbers(list_at(object, key), key);
+}
+
+bool flag_at(const Json& object, std::string_view key, bool if_missing) {
+  const Json* found = find_member(object, key);
+  if (found == nullptr) return if_missing;
+  return found->is_boolean() ? found->get<bool>() : parse_flag(as_text(*found, key), key);
 }
 
 }  // namespace herdmask

@@ -15,6 +15,8 @@ struct ReadOptions {
   /// The video or folder of frames that the annotations belong to. Each image then has its `frame`,
   /// and must have the frames' size.
   const FrameSource* frames = nullptr;
+  /// The video's file name, to choose among the tasks of a Label Studio export.
+  std::string video;
 };
 
 /// Opens a file or folder in any format that is read, telling which by its content. Throws
@@ -28,8 +30,8 @@ AnnotationSet read_dataset(const std::filesystem::path& path, const ReadOptions&
 /// The frames that were labelled, in order, with ids that hold across them. Shapes that a tool
 /// interpolated are left out. Throws InputError if there is no animal, or if the file does not say
 /// which is which.
-std::vector<AnnotatedImage> read_seeds(const std::filesystem::path& path,
-                                       const FrameSource& frames);
+std::vector<AnnotatedImage> read_seeds(const std::filesystem::path& path, const FrameSource& frames,
+                                       const std::string& video = {});
 
 /// One video of a DAVIS layout.
 struct Sequence {

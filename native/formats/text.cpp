@@ -67,11 +67,33 @@ double parse_number(std::string_view text, std::string_view what) {
   return number;
 }
 
+std::vector<double> parse_numbers(std::string_view text, std::string_view separators,
+                                  std::string_view what) {
+  std::vector<double> numbers;
+  for (const std::string_view part : split(text, separators))
+    numbers.push_back(parse_number(part, what));
+  return numbers;
+}
+
+bool parse_flag(std::string_view text, std::string_view what) {
+  const std::string word = lower_case(trimmed(text));
+  return word == "true" || (word != "false" && parse_number(text, what) != 0);
+}
+
 std::int64_t whole_number(double number, std::string_view what) {
   if (number != std::floor(number) || std::abs(number) > 0x1p53) {
     throw InputError("\"{}\" should be a whole number, but is {}", what, number);
   }
   return static_cast<std::int64_t>(number);
+}
+
+std::string from_base64(std::string_view text, std::string_view what) {
+  std::string bytes(simdutf::maximal_binary_length_from_base64(text.data(), text.size()), '\0');
+  const auto result = simdutf::base64_to_binary(text.data(), text.size(), bytes.data(),
+                                                simdutf::base64_default_or_url);
+  if (result.error != simdutf::SUCCESS) throw InputError("{} is not valid base64", what);
+  bytes.resize(result.count);
+  return bytes;
 }
 
 }  // namespace herdmask

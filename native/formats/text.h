@@ -22,7 +22,14 @@ std::string xml_escaped(std::string_view text);
 
 /// A finite number. Throws an InputError that says `what` it was meant to be.
 double parse_number(std::string_view text, std::string_view what);
+std::vector<double> parse_numbers(std::string_view text, std::string_view separators,
+                                  std::string_view what);
+/// True or false, in either case, or a number.
+bool parse_flag(std::string_view text, std::string_view what);
 /// Throws InputError unless `number` is whole and held exactly.
 std::int64_t whole_number(double number, std::string_view what);
+
+/// Takes either alphabet. Throws an InputError that says `what` was not base64.
+std::string from_base64(std::string_view text, std::string_view what);
 
 }  // namespace herdmask

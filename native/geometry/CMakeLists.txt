@@ -1,5 +1,6 @@
 herdmask_library(geometry
   SOURCES
+    id_map.cpp
     mask.cpp
     outline_links.cpp
     outline_simplify.cpp

@@ -15,9 +15,10 @@ herdmask_library(tracking
 herdmask_library(jobs
   SOURCES
     download.cpp
+    evaluate_clicks.cpp
     load_model.cpp
     tracker.cpp
-  USES herdmask::engine herdmask::formats herdmask::tracking)
+  USES herdmask::engine herdmask::formats herdmask::measure herdmask::tracking)
 target_link_libraries(herdmask_jobs PRIVATE CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)
 
 set(downloads_file ${PROJECT_SOURCE_DIR}/models/downloads.json)

@@ -1,9 +1,11 @@
+pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET libavformat libavcodec libavutil libswscale)
 
 herdmask_library(media
   SOURCES
     ffmpeg.cpp
     frame_source.cpp
+    id_png.cpp
     image.cpp
     image_folder.cpp
     image_header.cpp
@@ -16,3 +18,4 @@ herdmask_library(media
     video_writer.cpp
   USES herdmask::geometry opencv_imgcodecs)
 target_link_libraries(herdmask_media PRIVATE PkgConfig::ffmpeg)
+target_link_libraries(herdmask_media PRIVATE PkgConfig::png)

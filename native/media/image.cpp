@@ -49,25 +49,20 @@ cv::Mat turn_upright(cv::Mat pixels, int orientation) {
   return pixels;
 }
 
-cv::Mat decode_pixels(std::string_view bytes, std::string_view kind) {
+cv::Mat decode_pixels(std::string_view bytes, const ImageHeader& header, int flags) {
+  upright_size(header);
   // Failures are thrown below, so OpenCV need not print them too.
   [[maybe_unused]] static const auto level_before =
       cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
-  // JPEG comes as RGB in one step. The other decoders do not all convert every depth themselves.
-  const int colour = kind == "JPEG" ? cv::IMREAD_COLOR_RGB : cv::IMREAD_ANYCOLOR;
   const cv::_InputArray input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
                               static_cast<int>(std::min<std::size_t>(bytes.size(), INT_MAX)));
   cv::Mat pixels;
   try {
-    pixels = cv::imdecode(input, colour | cv::IMREAD_ANYDEPTH | cv::IMREAD_IGNORE_ORIENTATION);
+    pixels = cv::imdecode(input, flags);
   } catch (const cv::Exception& error) {
-    throw InputError("The {} image cannot be decoded: {}", kind, error.err);
+    throw InputError("The {} image cannot be decoded: {}", header.kind, error.err);
   }
-  if (pixels.empty()) throw InputError("The {} image is truncated or damaged", kind);
-  pixels = to_eight_bits(pixels);
-  if (colour == cv::IMREAD_ANYCOLOR) {
-    cv::cvtColor(pixels, pixels, pixels.channels() == 1 ? cv::COLOR_GRAY2RGB : cv::COLOR_BGR2RGB);
-  }
+  if (pixels.empty()) throw InputError("The {} image is truncated or damaged", header.kind);
   return pixels;
 }
 
@@ -88,8 +83,18 @@ std::string encode(const char* extension, const cv::Mat& pixels, const std::vect
 
 Image decode_image(std::string_view bytes) {
   const ImageHeader header = parse_image_header(bytes);
-  upright_size(header);
-  return turn_upright(decode_pixels(bytes, header.kind), header.orientation);
+  // JPEG comes as RGB in one step. The other decoders do not all convert every depth themselves.
+  const int colour = header.kind == "JPEG" ? cv::IMREAD_COLOR_RGB : cv::IMREAD_ANYCOLOR;
+  cv::Mat pixels = to_eight_bits(
+      decode_pixels(bytes, header, colour | cv::IMREAD_ANYDEPTH | cv::IMREAD_IGNORE_ORIENTATION));
+  if (colour == cv::IMREAD_ANYCOLOR) {
+    cv::cvtColor(pixels, pixels, pixels.channels() == 1 ? cv::COLOR_GRAY2RGB : cv::COLOR_BGR2RGB);
+  }
+  return turn_upright(pixels, header.orientation);
+}
+
+cv::Mat decode_stored_pixels(std::string_view bytes) {
+  return decode_pixels(bytes, parse_image_header(bytes), cv::IMREAD_UNCHANGED);
 }
 
 Image read_image(const std::filesystem::path& path) {

@@ -18,6 +18,9 @@ Image decode_image(std::string_view bytes);
 /// As decode_image, with the path in any error.
 Image read_image(const std::filesystem::path& path);
 
+/// The values as stored, at their own depth and not turned: grey, BGR or BGRA. For masks.
+cv::Mat decode_stored_pixels(std::string_view bytes);
+
 /// The size that decode_image would give, from the header alone.
 cv::Size decode_image_size(std::string_view bytes);
 cv::Size read_image_size(const std::filesystem::path& path);

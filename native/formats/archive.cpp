@@ -1,0 +1,76 @@
+#include "formats/archive.h"
+
+#include <memory>
+#include <optional>
+
+#include <zip.h>
+
+#include "common/error.h"
+#include "formats/names.h"
+
+namespace herdmask {
+namespace {
+
+/// A small archive must not be able to claim all memory.
+constexpr std::size_t most_unpacked_bytes = std::size_t{512} << 20;
+
+using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+
+zip_stat_t only_annotations(zip_t* archive) {
+  std::optional<zip_stat_t> found;
+  for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i) {
+    zip_stat_t entry;
+    if (zip_stat_index(archive, i, 0, &entry) != 0) continue;
+    const std::filesystem::path name = entry.name;
+    if (name.filename().native().starts_with('.')) continue;
+    if (extension_of(name) != ".xml" && extension_of(name) != ".json") continue;
+    if (found) {
+      throw InputError("The archive holds both {} and {}: unpack it and name one file or folder",
+                       found->name, entry.name);
+    }
+    found = entry;
+  }
+  if (!found)
+    throw InputError("The archive holds no XML or JSON file: unpack it and name the folder");
+  return *found;
+}
+
+}  // namespace
+
+std::string unzip_annotations(const std::filesystem::path& archive) {
+  const Archive zip(zip_open(archive.c_str(), ZIP_RDONLY, nullptr), zip_discard);
+  if (!zip) throw InputError("The archive is truncated or damaged");
+  const zip_stat_t entry = only_annotations(zip.get());
+  if (entry.size > most_unpacked_bytes) {
+    throw LimitError("{} is past the limit of {} MiB for a file in an archive: unpack it first",
+                     entry.name, most_unpacked_bytes >> 20);
+  }
+  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
+      zip_fopen_index(zip.get(), entry.index, 0), zip_fclose);
+  // One byte more is asked for, as the checksum is tested only on reaching the end.
+  std::string bytes(entry.size + 1, '\0');
+  if (!file || zip_fread(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) - 1 ||
+      zip_file_get_error(file.get())->zip_err != ZIP_ER_OK) {
+    throw InputError("Cannot unpack {}: {}", entry.name,
+                     file ? zip_file_strerror(file.get()) : zip_strerror(zip.get()));
+  }
+  bytes.pop_back();
+  return bytes;
+}
+
+void write_zip(const std::filesystem::path& archive, const std::string& name,
+               const std::filesystem::path& file) {
+  Archive zip(zip_open(archive.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
+  if (!zip) throw Error("Cannot start an archive in {}", archive.parent_path().string());
+  zip_source_t* source = zip_source_file(zip.get(), file.c_str(), 0, ZIP_LENGTH_TO_END);
+  const bool added = source != nullptr && zip_file_add(zip.get(), name.c_str(), source, 0) == 0;
+  if (!added) zip_source_free(source);
+  constexpr int quick = 3;
+  if (!added || zip_set_file_compression(zip.get(), 0, ZIP_CM_DEFLATE, quick) != 0 ||
+      zip_close(zip.get()) != 0) {
+    throw Error("Cannot write in {}: {}", archive.parent_path().string(), zip_strerror(zip.get()));
+  }
+  std::ignore = zip.release();  // Closing it has freed it.
+}
+
+}  // namespace herdmask

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace herdmask {
+
+/// The one XML or JSON file in an archive, as CVAT's exports have it. Nothing is unpacked to disk.
+/// Throws InputError if there is none or there are several, and LimitError if it is too large.
+std::string unzip_annotations(const std::filesystem::path& archive);
+
+/// Makes an archive that holds `file` under `name`.
+void write_zip(const std::filesystem::path& archive, const std::string& name,
+               const std::filesystem::path& file);
+
+}  // namespace herdmask

@@ -1,0 +1,151 @@
+#include <algorithm>
+
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include "common/error_context.h"
+#include "common/files.h"
+#include "formats/names.h"
+#include "formats/readers.h"
+#include "formats/text.h"
+#include "formats/writers.h"
+#include "geometry/image_limit.h"
+#include "media/id_png.h"
+
+namespace herdmask {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::int64_t group_of(const Json& shape) {
+  return text_at(shape, "group_id").empty() ? -1 : integer_at(shape, "group_id");
+}
+
+bool is_points(const Json& shape) { return text_at(shape, "shape_type").starts_with("point"); }
+
+/// Points in a group are parts of its animal, whatever their label.
+std::optional<std::string> kind_in_group(const Json& shape) {
+  return is_points(shape) ? std::nullopt : std::optional(text_at(shape, "label"));
+}
+
+void draw_shape(const Json& shape, const Identities& groups, AnnotatedImage& image) {
+  const std::string kind = text_at(shape, "shape_type");
+  const std::string label = text_at(shape, "label");
+  const Ring points = to_points(as_numbers(member(shape, "points"), "points"));
+  if (kind.starts_with("line")) return;
+  if (points.size() < 2 && (kind == "rectangle" || kind == "circle" || kind == "mask")) {
+    throw InputError("A {} needs two points, but has {}", kind, points.size());
+  }
+  AnnotatedAnimal animal{{groups.id(group_of(shape), kind_in_group(shape))}, label};
+  if (is_points(shape)) {
+    animal.clicks = positive_clicks(points);
+  } else if (kind == "rectangle" || kind == "oriented_rectangle") {
+    animal.box = box_round(points);
+  } else if (kind == "circle") {
+    const auto radius = static_cast<float>(cv::norm(points[1] - points[0]));
+    animal.polygons = {ellipse_ring(points[0], {radius, radius}, 0)};
+  } else if (kind == "mask") {
+    const cv::Mat1b pixels = decode_id_png(from_base64(text_at(shape, "mask"), "mask")).ids > 0;
+    animal.mask = Mask(image.size, pixels, {cvFloor(points[0].x), cvFloor(points[0].y)});
+  } else if (kind == "polygon" || kind.empty()) {
+    animal.polygons = {points};
+  } else {
+    throw InputError("{:?} is not a kind of Labelme shape", kind);
+  }
+  image.add(std::move(animal));
+}
+
+ImageInfo read_info(const Json& document, const fs::path& file, const fs::path& folder) {
+  std::string stated = text_at(document, "imagePath");
+  std::ranges::replace(stated, '\\', '/');
+  const fs::path name = stated.empty() ? file.stem() : fs::path(safe_name(stated)).filename();
+  ImageInfo info{file.lexically_relative(folder).parent_path() / name};
+  if (find_member(document, "imageWidth") != nullptr) {
+    info.size =
+        check_image_size(integer_at(document, "imageWidth"), integer_at(document, "imageHeight"));
+  } else if (const std::string data = text_at(document, "imageData"); !data.empty()) {
+    info.size = decode_image_size(from_base64(data, "imageData"));
+  }
+  std::error_code ignored;
+  if (const fs::path picture = file.parent_path() / stated;
+      has_image_extension(picture) && fs::is_regular_file(picture, ignored)) {
+    info.file = picture;
+  }
+  return info;
+}
+
+class LabelmeWriter final : public FormatWriter {
+ public:
+  using FormatWriter::FormatWriter;
+
+  void add(const AnnotatedImage& image) override {
+    std::vector<std::string> shapes;
+    for (const AnnotatedAnimal& animal : image.animals) {
+      const auto put = [&](std::string_view kind, const Ring& points) {
+        shapes.push_back(fmt::format(
+            R"({{"label":{},"group_id":{},"shape_type":"{}","flags":{{}},"points":[{}]}})",
+            json_string(animal.label), animal.id, kind, joined(points, "[{},{}]", ",")));
+      };
+      if (!animal.mask.empty()) {
+        for (const Ring& ring : polygons_of(animal)) put("polygon", ring);
+        continue;
+      }
+      if (animal.box) put("rectangle", {animal.box->tl(), animal.box->br()});
+      for (const cv::Point2f point : positive_points(animal)) put("point", {point});
+    }
+    const std::string name = file_stem(image) + ".json";
+    context().output.save(
+        name, fmt::format(R"({{"version":"5.0.0","flags":{{}},"shapes":[{}],"imagePath":{},)"
+                          R"("imageData":null,"imageHeight":{},"imageWidth":{}}})"
+                          "\n",
+                          fmt::join(shapes, ",\n"), json_string(picture_path(image, name)),
+                          image.size.height, image.size.width));
+  }
+
+ private:
+  /// Labelme looks for the picture from the folder of its file.
+  [[nodiscard]] std::string picture_path(const ImageInfo& image, const std::string& name) const {
+    const Output& output = context().output;
+    if (!image.file.empty()) {
+      const fs::path folder = (output.folder() / (output.single() ? "" : name)).parent_path();
+      return fs::absolute(image.file)
+          .lexically_normal()
+          .lexically_relative(fs::absolute(folder).lexically_normal());
+    }
+    return image.name.empty() ? file_stem(image) + ".jpg"
+                              : fs::path(image.name).filename().string();
+  }
+};
+
+}  // namespace
+
+AnnotationSet read_labelme(const Paths& files, const fs::path& folder) {
+  const auto groups = std::make_shared<Identities>();
+  Labels labels;
+  AnnotationSet set;
+  const auto read_one = [&](const fs::path& file) {
+    Json document = parse_json(read_file(file));
+    for (const Json& shape : as_list(member(document, "shapes"), "shapes")) {
+      labels.note(text_at(shape, "label"));
+      groups->note(group_of(shape), kind_in_group(shape));
+    }
+    const Document shapes = std::make_shared<const Json>(std::move(document["shapes"]));
+    const auto draw = [shapes, groups](AnnotatedImage& image) {
+      for (const Json& shape : *shapes) draw_shape(shape, *groups, image);
+    };
+    set.images.push_back({read_info(document, file, folder), draw, file});
+  };
+  for (const fs::path& file : files) {
+    const std::string name = file.lexically_relative(folder);
+    files.size() == 1 ? read_one(file) : with_context(name, [&] { read_one(file); });
+  }
+  groups->settle();
+  set.labels = labels.names();
+  return set;
+}
+
+std::unique_ptr<FormatWriter> labelme_writer(WriteContext& context) {
+  return std::make_unique<LabelmeWriter>(context);
+}
+
+}  // namespace herdmask
