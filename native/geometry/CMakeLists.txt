@@ -8,4 +8,5 @@ herdmask_library(geometry
     polygon.cpp
     prompt.cpp
     runs.cpp
+    stroke.cpp
   USES herdmask::common opencv_core opencv_imgproc)

@@ -1,4 +1,5 @@
 herdmask_test(geometry
   SOURCES
     geometry_test.cpp
+    stroke_test.cpp
   USES herdmask::geometry)

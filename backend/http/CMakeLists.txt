@@ -1,0 +1,15 @@
+find_package(simdutf REQUIRED)
+pkg_check_modules(libcurl REQUIRED IMPORTED_TARGET libcurl)
+
+herdmask_library(http
+  SOURCES
+    base64.cpp
+    client.cpp
+    json_view.cpp
+    message.cpp
+    router.cpp
+    server.cpp
+    url.cpp
+    work_queue.cpp
+  USES herdmask::common nlohmann_json::nlohmann_json)
+target_link_libraries(herdmask_http PRIVATE PkgConfig::libcurl simdutf::simdutf)
