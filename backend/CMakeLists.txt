@@ -1,1 +1,5 @@
+add_subdirectory(http)
+add_subdirectory(inference)
+add_subdirectory(cvat)
+add_subdirectory(label_studio)
 add_subdirectory(cli)

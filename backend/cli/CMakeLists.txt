@@ -9,12 +9,15 @@ add_executable(herdmask
   model_options.cpp
   progress_bar.cpp
   segment.cpp
+  serve.cpp
 )
 target_include_directories(herdmask PRIVATE ..)
 # CLI11 is compiled once, in cli11.cpp, and not with every command.
 target_compile_definitions(herdmask PRIVATE CLI11_COMPILE HERDMASK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(herdmask PRIVATE
   CLI11::CLI11
+  herdmask::cvat
   herdmask::jobs
+  herdmask::label_studio
   indicators::indicators
 )

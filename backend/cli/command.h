@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include <CLI/CLI.hpp>
 
@@ -16,9 +18,13 @@ void add_evaluate_clicks(CLI::App& evaluate);
 
 /// Adds --format, for the file or folder that --out names.
 void add_format_option(CLI::App& command, std::string& format);
+void add_serve(CLI::App& app);
 
 /// Adds --model, --device, --precision and --threads.
 void add_model_options(CLI::App& command, ModelOptions& options);
+
+/// Adds --allow-host.
+void add_allowed_hosts(CLI::App& command, std::vector<std::string>& hosts);
 
 /// Loads the model, downloading it first if need be, and logs what was chosen.
 std::shared_ptr<const Model> load_model(const ModelOptions& options);

@@ -33,6 +33,7 @@ int run(int count, char** arguments) {
   app.set_version_flag("--version", HERDMASK_VERSION);
   app.option_defaults()->always_capture_default();
   app.require_subcommand(1);
+  add_serve(app);
   add_segment(app);
   add_convert(app);
   CLI::App& evaluate = *app.add_subcommand("evaluate", "Measure herdmask against true masks");

@@ -42,3 +42,12 @@ def data():
     if not folder.is_dir():
         missing("needs real images: set HERDMASK_TEST_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def server():
+    """`herdmask serve` with default settings. For others, use serving.Server."""
+    from serving import Server
+
+    with Server() as running:
+        yield running

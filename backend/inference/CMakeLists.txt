@@ -1,0 +1,5 @@
+herdmask_library(inference
+  SOURCES
+    inference.cpp
+    picture.cpp
+  USES herdmask::http herdmask::engine herdmask::media)

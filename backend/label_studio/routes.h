@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "http/router.h"
+#include "inference/inference.h"
+#include "label_studio/media.h"
+
+namespace herdmask::label_studio {
+
+struct Options {
+  /// Where uploads are fetched from. An address in a request never takes its place.
+  std::optional<http::Url> url;
+  /// If empty, the token that each project sends when it connects is used.
+  std::string token;
+  Reach reach;
+  /// If set, Label Studio must send it, by Basic authentication with any user name.
+  std::string password;
+};
+
+/// Adds the routes of a Label Studio ML backend, but for /health.
+void add_routes(http::Router& router, Inference& inference, const Options& options);
+
+}  // namespace herdmask::label_studio
