@@ -1,6 +1,7 @@
 #include "formats/annotations.h"
 
 #include <algorithm>
+#include <array>
 
 #include "common/error_context.h"
 #include "geometry/id_map.h"
@@ -48,6 +49,11 @@ void number_the_rest(std::vector<AnnotatedAnimal>& animals) {
 Prompt AnnotatedAnimal::prompt() const {
   if (!mask.empty() || (!box && clicks.empty())) return {.mask = mask};
   return {clicks, box};
+}
+
+std::string_view name_of(Origin origin) {
+  constexpr std::array names{"labelled", "computed", "carried", "absent"};
+  return names.at(static_cast<std::size_t>(origin));
 }
 
 std::string ImageInfo::title() const {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "geometry/animal.h"
@@ -28,6 +29,9 @@ struct AnnotatedAnimal : Animal {
   /// The mask alone if there is one, or if the animal is absent. Otherwise the box and clicks.
   [[nodiscard]] Prompt prompt() const;
 };
+
+/// labelled, computed, carried or absent.
+std::string_view name_of(Origin origin);
 
 /// Which picture some annotations belong to.
 struct ImageInfo {

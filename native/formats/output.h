@@ -20,6 +20,9 @@ class Output {
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   [[nodiscard]] bool single() const { return !only_file_.empty(); }
+  [[nodiscard]] const std::string& only_file() const { return only_file_; }
+  /// Whether the file exists, and was made or changed outside herdmask.
+  [[nodiscard]] bool is_foreign(const std::string& name) const;
 
   /// If the only file is a ZIP, `name` is the name within it.
   void save(const std::string& name, const std::function<void(const Sink&)>& produce);
@@ -29,7 +32,6 @@ class Output {
   void finish() const;
 
  private:
-  [[nodiscard]] bool is_foreign(const std::string& name) const;
   void refuse_if_foreign(const std::string& name) const;
   void commit(DraftFile& draft, const std::string& name);
 

@@ -161,7 +161,7 @@ AnnotationSet open(const fs::path& path, const ReadOptions& options, bool needs_
       if (image.name.empty() && !image.frame) throw InputError("An image has no name");
     }
     if (options.frames != nullptr) {
-      place_in_frames(set, *options.frames);
+      place_in_frames(set, *options.frames, options.frame);
     } else {
       find_pictures(set, path, options, needs_pictures || !options.images.empty());
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct ReadOptions {
   const FrameSource* frames = nullptr;
   /// The video's file name, to choose among the tasks of a Label Studio export.
   std::string video;
+  /// The frame of a lone image whose name tells none.
+  std::optional<int> frame;
 };
 
 /// Opens a file or folder in any format that is read, telling which by its content. Throws
@@ -31,7 +34,8 @@ AnnotationSet read_dataset(const std::filesystem::path& path, const ReadOptions&
 /// interpolated are left out. Throws InputError if there is no animal, or if the file does not say
 /// which is which.
 std::vector<AnnotatedImage> read_seeds(const std::filesystem::path& path, const FrameSource& frames,
-                                       const std::string& video = {});
+                                       const std::string& video = {},
+                                       std::optional<int> frame = {});
 
 /// One video of a DAVIS layout.
 struct Sequence {

@@ -27,6 +27,6 @@ AnnotationSet read_png_masks(const Paths& files, const std::filesystem::path& fo
 AnnotationSet read_yolo(const Paths& files, const std::filesystem::path& folder);
 
 /// Gives each image its frame and the frames' size. Throws InputError if one has no place there.
-void place_in_frames(AnnotationSet& set, const FrameSource& frames);
+void place_in_frames(AnnotationSet& set, const FrameSource& frames, std::optional<int> lone_frame);
 
 }  // namespace herdmask

@@ -13,14 +13,15 @@
 namespace herdmask {
 namespace {
 
-int frame_of(const StoredImage& image, const NameIndex& files, bool files_are_numbered,
-             bool alone) {
+int frame_of(const StoredImage& image, const NameIndex& files, bool files_are_numbered, bool alone,
+             std::optional<int> lone_frame) {
   if (const auto by_name = image.name.empty() ? std::nullopt : files.find(image.name)) {
     return *by_name;
   }
   if (image.frame) return *image.frame;
   const auto number = frame_in_name(image.name);
   if (number && !files_are_numbered) return *number;
+  if (alone && lone_frame) return *lone_frame;
   if (number || !alone) {
     throw InputError("{} is no frame's name: name it as its frame's file, or like frame_000150",
                      image.name);
@@ -70,7 +71,7 @@ void check_seed(const AnnotatedAnimal& animal, const AnnotatedImage& image) {
 
 }  // namespace
 
-void place_in_frames(AnnotationSet& set, const FrameSource& frames) {
+void place_in_frames(AnnotationSet& set, const FrameSource& frames, std::optional<int> lone_frame) {
   std::vector<std::string> names;
   if (!frames.file_name(0).empty()) {
     for (int frame = 0; frame < frames.count(); ++frame) names.push_back(frames.file_name(frame));
@@ -79,7 +80,7 @@ void place_in_frames(AnnotationSet& set, const FrameSource& frames) {
   const NameIndex files(std::move(names));
   std::map<int, std::string> taken;
   for (StoredImage& image : set.images) {
-    const int frame = frame_of(image, files, numbered, set.images.size() == 1);
+    const int frame = frame_of(image, files, numbered, set.images.size() == 1, lone_frame);
     if (frame >= frames.count()) {
       throw InputError("Frame {} is past the end: the frames run from 0 to {}", frame,
                        frames.count() - 1);
@@ -97,11 +98,11 @@ void place_in_frames(AnnotationSet& set, const FrameSource& frames) {
 }
 
 std::vector<AnnotatedImage> read_seeds(const std::filesystem::path& path, const FrameSource& frames,
-                                       const std::string& video) {
+                                       const std::string& video, std::optional<int> frame) {
   std::vector<AnnotatedImage> seeds;
   bool any_present = false;
   for (const StoredImage& stored :
-       read_annotations(path, {.frames = &frames, .video = video}).images) {
+       read_annotations(path, {.frames = &frames, .video = video, .frame = frame}).images) {
     AnnotatedImage image = stored.read();
     std::erase_if(image.animals,
                   [](const Animal& animal) { return animal.origin == Origin::carried; });

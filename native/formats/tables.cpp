@@ -37,7 +37,6 @@ constexpr std::string_view csv_header =
 
 std::string csv_row(const WriteContext& context, const AnnotatedImage& image,
                     const AnnotatedAnimal& animal) {
-  constexpr std::array origins{"labelled", "computed", "carried", "absent"};
   std::string measures = animal.box ? ",,," + box_columns(*animal.box) : "0,,,,,,";
   if (!animal.mask.empty()) {
     const cv::Moments moments = cv::moments(animal.mask.pixels(), true);
@@ -51,7 +50,7 @@ std::string csv_row(const WriteContext& context, const AnnotatedImage& image,
   return fmt::format("{},{},{},{},{},{:.4g},{},{}\n", *image.frame,
                      frames != nullptr ? fmt::format("{:.3f}", frames->seconds(*image.frame)) : "",
                      csv_text(image.name), animal.id, csv_text(animal.label), animal.score,
-                     measures, origins[static_cast<int>(origin)]);
+                     measures, name_of(origin));
 }
 
 class TableWriter final : public FormatWriter {

@@ -161,6 +161,15 @@ AnnotationWriter::AnnotationWriter(const fs::path& path, WriteOptions options)
 
 AnnotationWriter::~AnnotationWriter() = default;
 
+const Output& AnnotationWriter::output() const { return state_->context.output; }
+
+std::string AnnotationWriter::file_for(int frame) const {
+  const std::string name = safe_name(state_->context.options.frames->file_name(frame));
+  return file_stem({.name = name, .frame = frame}).append(state_->format.extension);
+}
+
+void AnnotationWriter::check_id(int id) const { state_->check_id(id); }
+
 void AnnotationWriter::add(AnnotatedImage image) {
   state_->complete(image);
   std::erase_if(image.animals, [&](const auto& animal) { return !state_->holds(animal); });

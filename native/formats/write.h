@@ -10,6 +10,8 @@
 
 namespace herdmask {
 
+class Output;
+
 /// What `--format` takes.
 std::vector<std::string> format_names();
 
@@ -39,6 +41,12 @@ class AnnotationWriter {
   /// Throws InputError for a path or format that will not do, so make it before long work starts.
   explicit AnnotationWriter(const std::filesystem::path& path, WriteOptions options = {});
   ~AnnotationWriter();
+
+  [[nodiscard]] const Output& output() const;
+  /// The name of a frame's file, where the output is a folder with one for each of `frames`.
+  [[nodiscard]] std::string file_for(int frame) const;
+  /// As `highest_id`, for an id that is known only after opening.
+  void check_id(int id) const;
 
   void add(AnnotatedImage image);
   /// A format that is one file is written only now.

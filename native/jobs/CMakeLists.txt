@@ -16,7 +16,10 @@ herdmask_library(jobs
   SOURCES
     download.cpp
     evaluate_clicks.cpp
+    evaluate_track.cpp
     load_model.cpp
+    track_files.cpp
+    track_outputs.cpp
     tracker.cpp
   USES herdmask::engine herdmask::formats herdmask::measure herdmask::tracking)
 target_link_libraries(herdmask_jobs PRIVATE CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)

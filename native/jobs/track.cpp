@@ -7,7 +7,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include "common/error.h"
 #include "jobs/track_pass.h"
 
 namespace herdmask {
@@ -121,7 +120,7 @@ struct TrackJob::State {
       } else {
         options.progress("Reusing saved frames", static_cast<int>(place), std::ssize(numbers));
       }
-    } catch (const Cancelled&) {
+    } catch (...) {  // Asked to stop. That is between frames, so all can be saved.
       forward->close_segment();
       if (backward) backward->close_segment();
       throw;
@@ -161,6 +160,10 @@ struct TrackJob::State {
   void note_damage(int index, bool damaged) {
     if (damaged && !last_was_damaged) summary.damaged.push_back({.first = index});
     if (damaged) summary.damaged.back().last = index;
+    if ((last_was_damaged && !damaged) || (damaged && index == numbers.back())) {
+      const auto [first, last] = summary.damaged.back();
+      spdlog::warn("Frames {} to {} are damaged, and were skipped", first, last);
+    }
     last_was_damaged = damaged;
   }
 };
