@@ -1,9 +1,12 @@
 #include <array>
 #include <filesystem>
 
+#include <spdlog/spdlog.h>
+
 #include "cli/command.h"
-#include "common/files.h"
+#include "common/error.h"
 #include "engine/segmenter.h"
+#include "formats/write.h"
 
 namespace herdmask::cli {
 namespace {
@@ -15,6 +18,8 @@ struct SegmentOptions {
   std::vector<std::array<float, 2>> negative;
   std::optional<std::array<float, 4>> box;
   std::filesystem::path out;
+  std::string format;
+  std::string label;
 };
 
 Prompt prompt_of(const SegmentOptions& options) {
@@ -29,12 +34,21 @@ Prompt prompt_of(const SegmentOptions& options) {
 }
 
 void segment(const SegmentOptions& options) {
+  if (options.positive.empty() && !options.box) {
+    throw InputError("Point out the animal with --click X,Y or --box X1,Y1,X2,Y2");
+  }
   const Image image = read_image(options.image);
   const Prompt prompt = prompt_of(options);
   prompt.check(image.size());
+  AnnotationWriter writer(options.out, {.format = options.format});
   Segmenter segmenter(load_model(options.model));
   const Segmentation result = segmenter.segment(*segmenter.embed(image), prompt);
-  write_file(options.out, encode_png(result.mask.full()));
+  const AnnotatedAnimal animal{{1, result.mask, result.score, Origin::computed}, options.label};
+  writer.add(
+      {{.name = options.image.filename(), .size = image.size(), .file = options.image}, {animal}});
+  writer.finish();
+  spdlog::info("Outlined {} pixels with a score of {:.2f} in {}", result.mask.area(), result.score,
+               options.out.string());
 }
 
 }  // namespace
@@ -55,6 +69,8 @@ void add_segment(CLI::App& app) {
   add_numbers("--not", options->negative, "X,Y", "A pixel that is not on it; may be repeated");
   add_numbers("--box", options->box, "X1,Y1,X2,Y2", "Two opposite corners of a box round it");
   command.add_option("--out", options->out, "The file to write")->required();
+  add_format_option(command, options->format);
+  command.add_option("--label", options->label, "The animal's label");
   add_model_options(command, options->model);
   command.callback([options] { segment(*options); });
 }

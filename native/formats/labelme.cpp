@@ -21,22 +21,24 @@ std::int64_t group_of(const Json& shape) {
   return text_at(shape, "group_id").empty() ? -1 : integer_at(shape, "group_id");
 }
 
-bool is_points(const Json& shape) { return text_at(shape, "shape_type").starts_with("point"); }
+std::string kind_of(const Json& shape) { return lower_case(trimmed(text_at(shape, "shape_type"))); }
+
+bool is_points(const Json& shape) { return kind_of(shape).starts_with("point"); }
 
 /// Points in a group are parts of its animal, whatever their label.
-std::optional<std::string> kind_in_group(const Json& shape) {
+std::optional<std::string> label_in_group(const Json& shape) {
   return is_points(shape) ? std::nullopt : std::optional(text_at(shape, "label"));
 }
 
 void draw_shape(const Json& shape, const Identities& groups, AnnotatedImage& image) {
-  const std::string kind = text_at(shape, "shape_type");
+  const std::string kind = kind_of(shape);
   const std::string label = text_at(shape, "label");
   const Ring points = to_points(as_numbers(member(shape, "points"), "points"));
   if (kind.starts_with("line")) return;
   if (points.size() < 2 && (kind == "rectangle" || kind == "circle" || kind == "mask")) {
     throw InputError("A {} needs two points, but has {}", kind, points.size());
   }
-  AnnotatedAnimal animal{{groups.id(group_of(shape), kind_in_group(shape))}, label};
+  AnnotatedAnimal animal{{groups.id(group_of(shape), label_in_group(shape))}, label};
   if (is_points(shape)) {
     animal.clicks = positive_clicks(points);
   } else if (kind == "rectangle" || kind == "oriented_rectangle") {
@@ -127,7 +129,7 @@ AnnotationSet read_labelme(const Paths& files, const fs::path& folder) {
     Json document = parse_json(read_file(file));
     for (const Json& shape : as_list(member(document, "shapes"), "shapes")) {
       labels.note(text_at(shape, "label"));
-      groups->note(group_of(shape), kind_in_group(shape));
+      groups->note(group_of(shape), label_in_group(shape));
     }
     const Document shapes = std::make_shared<const Json>(std::move(document["shapes"]));
     const auto draw = [shapes, groups](AnnotatedImage& image) {

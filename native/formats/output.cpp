@@ -76,26 +76,26 @@ void Output::refuse_if_foreign(const std::string& name) const {
       (folder_ / name).string());
 }
 
-void Output::save(const std::string& name, const std::function<void(const Sink&)>& produce) {
+bool Output::save(const std::string& name, const std::function<void(const Sink&)>& produce) {
   const std::string& target = single() ? only_file_ : name;
   DraftFile draft(folder_ / target);
   produce([&](std::string_view bytes) { draft.write(bytes); });
   if (!single() || extension_of(target) != ".zip") return commit(draft, target);
   DraftFile archive(folder_ / target);
   write_zip(archive.flushed_path(), name, draft.flushed_path());
-  commit(archive, target);
+  return commit(archive, target);
 }
 
-void Output::save(const std::string& name, std::string_view bytes) {
-  save(name, [&](const Sink& sink) { sink(bytes); });
+bool Output::save(const std::string& name, std::string_view bytes) {
+  return save(name, [&](const Sink& sink) { sink(bytes); });
 }
 
-void Output::commit(DraftFile& draft, const std::string& name) {
+bool Output::commit(DraftFile& draft, const std::string& name) {
   const std::string print = fingerprint(name, draft.flushed_path());
   if (is_foreign(name) && print != fingerprint(name, folder_ / name)) {
     if (single()) refuse_if_foreign(name);
     if (kept_++ == 0) first_kept_ = name;
-    return;
+    return false;
   }
   // Listed before it is renamed, so that a killed job still knows the file for its own. An entry
   // starts its line, so that one cut short by a full disk cannot spoil the next.
@@ -109,6 +109,7 @@ void Output::commit(DraftFile& draft, const std::string& name) {
   }
   draft.commit();
   ++saved_;
+  return true;
 }
 
 void Output::finish() const {

@@ -24,16 +24,16 @@ class Output {
   /// Whether the file exists, and was made or changed outside herdmask.
   [[nodiscard]] bool is_foreign(const std::string& name) const;
 
-  /// If the only file is a ZIP, `name` is the name within it.
-  void save(const std::string& name, const std::function<void(const Sink&)>& produce);
-  void save(const std::string& name, std::string_view bytes);
+  /// If the only file is a ZIP, `name` is the name within it. False if a person's file was kept.
+  bool save(const std::string& name, const std::function<void(const Sink&)>& produce);
+  bool save(const std::string& name, std::string_view bytes);
 
   /// Warns of the files that were kept, and throws InputError if no other was written.
   void finish() const;
 
  private:
   void refuse_if_foreign(const std::string& name) const;
-  void commit(DraftFile& draft, const std::string& name);
+  bool commit(DraftFile& draft, const std::string& name);
 
   std::filesystem::path folder_;
   std::string only_file_;

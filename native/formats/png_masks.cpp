@@ -1,8 +1,9 @@
 // A PNG of ids for each image, and labels.json, which gives each image's ids their labels.
 
-#include <algorithm>
+#include <map>
 
 #include <nlohmann/json.hpp>
+#include <opencv2/imgproc.hpp>
 
 #include "common/error_context.h"
 #include "common/files.h"
@@ -20,35 +21,49 @@ namespace fs = std::filesystem;
 constexpr int void_id = 255;
 using LabelsById = std::map<std::string, std::string>;
 
-/// Whether a grey picture shows one animal in white, perhaps with soft edges or GrabCut's grey
-/// void, and not ids with white for void.
-bool is_silhouette(const IdPicture& picture) {
-  if (picture.kind != IdPicture::Kind::grey) return false;
-  const int white = cv::countNonZero(picture.ids == picture.white);
-  if (2 * white <= cv::countNonZero(picture.ids)) return false;
-  std::vector<bool> used(picture.white + 1);
-  for (const std::uint16_t value : picture.ids) used[value] = true;
-  used[0] = used[128] = used[picture.white] = false;
-  const auto shades = std::count(used.begin(), used.end(), true);
-  return shades == 0 || (shades > 8 && std::count(used.begin() + 128, used.end(), true) > 0);
+/// What white means in a grey picture that no labels.json explains.
+enum class White {
+  void_pixels,  ///< The other values are small ids.
+  one_animal,   ///< The other values are spread out to be seen, as in 85, 170 and 255.
+  only_animal,  ///< The other values, if any, are its soft edge or GrabCut's band of void.
+};
+
+White meaning_of_white(const IdPicture& picture) {
+  if (picture.kind != IdPicture::Kind::grey || !cv::hasNonZero(picture.ids == picture.white)) {
+    return White::void_pixels;
+  }
+  const cv::Mat1b shaded = (picture.ids > 0) & (picture.ids < picture.white);
+  if (!cv::hasNonZero(shaded)) return White::only_animal;
+  double darkest = 0;
+  double lightest = 0;
+  cv::minMaxIdx(picture.ids, &darkest, &lightest, nullptr, nullptr, shaded);
+  cv::Mat1w change;
+  cv::morphologyEx(picture.ids, change, cv::MORPH_GRADIENT, cv::Mat1b::ones(7, 7));
+  const bool thin = 10 * cv::countNonZero(shaded & (change == 0)) < cv::countNonZero(shaded);
+  if (thin && 2 * lightest >= picture.white) return White::only_animal;
+  return 16 * darkest > picture.white ? White::one_animal : White::void_pixels;
 }
 
 void draw_mask(AnnotatedImage& image, const fs::path& file,
                const std::optional<LabelsById>& labels) {
   const IdPicture picture = decode_id_png(read_file(file));
   image.expect_size(picture.ids.size());
-  if (!labels && is_silhouette(picture)) {
-    const cv::Mat1b grey = picture.ids == 128;
-    const bool soft = cv::hasNonZero((picture.ids > 0) & (picture.ids < picture.white) & ~grey);
-    if (!soft) image.ignored = Mask(image.size, grey);
-    return image.add({{1, Mask(image.size, cv::Mat1b(picture.ids > picture.white / 2 + 1))}});
+  const White white = labels ? White::void_pixels : meaning_of_white(picture);
+  if (white == White::only_animal) {
+    const cv::Mat1b band = picture.ids == 128;
+    const bool soft = cv::hasNonZero((picture.ids > 0) & (picture.ids < picture.white) & ~band);
+    if (!soft) image.ignored = Mask(image.size, band);
+    const int inside = picture.white / 2 + (soft ? 1 : 2);
+    return image.add({{1, Mask(image.size, cv::Mat1b(picture.ids >= inside))}});
   }
   for (Animal& animal : split_ids(picture.ids, 1)) {
-    if (animal.id == picture.white) {
+    const std::string key = std::to_string(animal.id);
+    if (animal.id == picture.white && white == White::void_pixels) {
       image.ignored = animal.mask;
       continue;
     }
-    const std::string key = std::to_string(animal.id);
+    // White gets a low id that is free, as 255 could not be written to a PNG again.
+    if (animal.id == picture.white) animal.id = 1;
     if (picture.kind == IdPicture::Kind::colour) animal.id = 0;
     image.add({animal, labels && labels->contains(key) ? labels->at(key) : ""});
   }
@@ -64,25 +79,31 @@ Json read_labels(const fs::path& folder) {
 
 class PngWriter final : public FormatWriter {
  public:
-  using FormatWriter::FormatWriter;
+  explicit PngWriter(WriteContext& context) : FormatWriter(context) {
+    if (context.output.single()) return;
+    const Json labels = read_labels(context.output.folder());
+    for (const auto& [stem, entry] : labels.items()) earlier_[stem] = to_text(entry);
+  }
 
   void add(const AnnotatedImage& image) override {
     cv::Mat1b ids = paint_ids({image.animals.begin(), image.animals.end()}, image.size);
     if (const Mask& ignored = image.ignored; !ignored.empty()) {
       ids(ignored.box()).setTo(void_id, ignored.pixels());
     }
-    context().output.save(file_stem(image) + ".png", encode_id_png(ids));
+    if (!context().output.save(file_stem(image) + ".png", encode_id_png(ids))) return;
+    changed_ |= earlier_.erase(file_stem(image)) > 0;
 
     Json labels;
     for (const AnnotatedAnimal& animal : image.animals) {
       if (!animal.label.empty()) labels[std::to_string(animal.id)] = animal.label;
     }
     if (labels.empty()) return;
-    labels_.append(0, json_string(file_stem(image)) + ": " + to_text(labels), ",\n");
+    list(file_stem(image), to_text(labels));
   }
 
   void finish() override {
-    if (labels_.empty() || context().output.single()) return;
+    if (!changed_ || context().output.single()) return;
+    for (const auto& [stem, entry] : earlier_) list(stem, entry);
     context().output.save("labels.json", [&](const Sink& sink) {
       sink("{");
       labels_.copy(0, sink);
@@ -91,6 +112,14 @@ class PngWriter final : public FormatWriter {
   }
 
  private:
+  void list(const std::string& stem, const std::string& entry) {
+    labels_.append(0, json_string(stem) + ": " + entry, ",\n");
+    changed_ = true;
+  }
+
+  /// The labels of the masks that were in the folder before, and still are.
+  std::map<std::string, std::string> earlier_;
+  bool changed_ = false;
   Spool labels_{context().output.folder()};
 };
 

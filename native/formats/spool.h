@@ -26,7 +26,6 @@ class Spool {
   /// `separator` goes in front, unless the section is empty so far.
   void append(int section, std::string_view text, std::string_view separator = {});
   void copy(int section, const Sink& sink) const;
-  [[nodiscard]] bool empty() const { return sections_.empty(); }
 
  private:
   struct Section {

@@ -69,7 +69,14 @@ bool is_label_file(const fs::path& file) {
 
 class YoloWriter final : public FormatWriter {
  public:
-  using FormatWriter::FormatWriter;
+  explicit YoloWriter(WriteContext& context) : FormatWriter(context) {
+    // Files that are in the folder already have to keep the meaning of their numbers.
+    const fs::path yaml = context.output.folder() / "data.yaml";
+    if (fs::exists(yaml))
+      classes_ = with_context(yaml.string(), [&] { return yolo_classes_in(yaml); });
+    for (const auto& [number, name] : classes_) numbers_.emplace(name, number);
+    for (const std::string& label : context.labels.names()) number_of(label);
+  }
 
   void add(const AnnotatedImage& image) override {
     std::string text;
@@ -78,24 +85,36 @@ class YoloWriter final : public FormatWriter {
       const Ring points = animal.mask.empty()
                               ? Ring{(box.tl() + box.br()) / 2, cv::Point2f(box.size())}
                               : single_ring_of(animal);
-      text += std::to_string(context().labels.index(animal.label));
+      text += std::to_string(number_of(animal.label));
       for (const cv::Point2f point : points) {
         const cv::Point2d share = share_of(point, image.size);
         fmt::format_to(std::back_inserter(text), " {:.6f} {:.6f}", share.x, share.y);
       }
       text += '\n';
     }
-    context().output.save("labels/" + file_stem(image) + ".txt", text);
+    saved_ |= context().output.save("labels/" + file_stem(image) + ".txt", text);
   }
 
   void finish() override {
-    if (context().output.single()) return;
+    if (!saved_ || context().output.single()) return;
     std::string yaml = "train: images\nval: images\nnames:\n";
-    for (int index = 0; const std::string& label : context().labels.names()) {
-      yaml += fmt::format("  {}: {}\n", index++, json_string(label));
+    for (const auto& [number, name] : classes_) {
+      yaml += fmt::format("  {}: {}\n", number, json_string(name));
     }
     context().output.save("data.yaml", yaml);
   }
+
+ private:
+  std::int64_t number_of(const std::string& label) {
+    const std::int64_t next = classes_.empty() ? 0 : classes_.rbegin()->first + 1;
+    const auto [entry, is_new] = numbers_.try_emplace(label, next);
+    if (is_new) classes_[next] = label;
+    return entry->second;
+  }
+
+  YoloClasses classes_;
+  std::map<std::string, std::int64_t> numbers_;
+  bool saved_ = false;
 };
 
 }  // namespace

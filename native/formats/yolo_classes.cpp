@@ -73,7 +73,9 @@ YoloClasses names_in_yaml(std::string_view yaml) {
   return classes;
 }
 
-YoloClasses names_in(const fs::path& file) {
+}  // namespace
+
+YoloClasses yolo_classes_in(const fs::path& file) {
   const std::string extension = extension_of(file);
   const bool is_yaml = extension == ".yaml" || extension == ".yml";
   if (!is_yaml && extension != ".names" && lower_case(file.filename().native()) != "classes.txt") {
@@ -88,13 +90,12 @@ YoloClasses names_in(const fs::path& file) {
   return classes;
 }
 
-}  // namespace
-
 YoloClasses read_yolo_classes(const fs::path& folder) {
   fs::path place = fs::absolute(folder / ".").lexically_normal().parent_path();
   for (int level = 0; level < 3; ++level, place = place.parent_path()) {
     for (const fs::path& file : list_files(place, false)) {
-      YoloClasses classes = with_context(file.filename().string(), [&] { return names_in(file); });
+      YoloClasses classes =
+          with_context(file.filename().string(), [&] { return yolo_classes_in(file); });
       if (!classes.empty()) return classes;
     }
   }

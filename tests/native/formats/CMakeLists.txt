@@ -1,4 +1,6 @@
 herdmask_test(formats
   SOURCES
     codecs_test.cpp
-  USES herdmask::formats)
+    read_test.cpp
+    write_test.cpp
+  USES herdmask::formats herdmask::measure)

@@ -2,3 +2,8 @@ herdmask_test(track
   SOURCES
     track_test.cpp
   USES herdmask::tracking)
+
+herdmask_test(evaluate_clicks
+  SOURCES
+    evaluate_clicks_test.cpp
+  USES herdmask::jobs)
