@@ -1,0 +1,282 @@
+#include "engine/key_frame.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "engine/knob.h"
+#include "kernels/parallel.h"
+
+namespace herdmask {
+namespace {
+
+/// How much agreeing with the expected shape counts beside a reading's own quality.
+const float weight_of_expectation = knob("EXPECT", 0.2F);
+/// Shapes that share this much of the smaller one are one animal.
+constexpr float same_animal = 0.6F;
+/// Below this share, a sighting has nothing to do with where the animal was.
+constexpr float least_continuity = 0.1F;
+constexpr float score_to_remember = 0.5F;
+constexpr float score_to_resume = 0.5F;
+constexpr float score_of_a_rival = 0.7F;
+const float memory_margin = knob("MEMMARGIN", 2);
+
+/// An animal to a thread if there are enough to go round, and else each on all threads in turn.
+template <class Task>
+void for_each_animal(const Networks& networks, std::int64_t count, const Task& task) {
+  const int threads = networks.runtime.threads;
+  if (networks.runtime.device.is_cpu() && (count % threads == 0 || count > 3 * threads)) {
+    return for_each_task(count, task);
+  }
+  for (std::int64_t index = 0; index < count; ++index) task(index);
+}
+
+Shape shape_of(const Sighting& sighting) {
+  if (sighting.presence <= 0) return {};
+  LogitMap map{sighting.map.logits.clone(), sighting.map.area};
+  map.tidy();
+  return {map, sighting.quality / (1 + std::exp(-sighting.presence)), Origin::computed};
+}
+
+/// Whether the shape runs into a side of `window` that is not the frame's.
+bool cut_off(const Shape& shape, cv::Rect2f window, cv::Size frame_size) {
+  const cv::Rect2f frame(cv::Point2f(), frame_size);
+  const cv::Rect2f beyond = grown(shape.box, 0.01F * side_of(window) + 1) & frame;
+  return !shape.empty() && (beyond & grown(window, 0.5F)).area() < 0.9999F * beyond.area();
+}
+
+struct Findings {
+  std::optional<Encoding> encoding;
+  std::map<int, Sighting> sightings;
+};
+
+Sighting likeliest(std::vector<Sighting> readings, const Shape* expected) {
+  const auto merit = [&](const Sighting& reading) {
+    const float agreement = expected ? iou(Shape(reading.map, 1, Origin::computed), *expected) : 0;
+    return reading.quality + weight_of_expectation * agreement;
+  };
+  std::vector<float> merits(readings.size());
+  std::ranges::transform(readings, merits.begin(), merit);
+  return std::move(readings[std::ranges::max_element(merits) - merits.begin()]);
+}
+
+/// Encodes the part of the frame that holds all `places`, and looks in each for its animal unless
+/// that is labelled. Tries once more with more room for those that turn out to need it.
+Findings look(const Networks& networks, const Tracks& tracks, const FrameToTrack& frame,
+              std::map<int, Whereabouts> places, const Shapes& expected) {
+  Findings found;
+  std::vector<int> wanted;
+  for (const auto& [id, place] : places) {
+    if (std::ranges::count(frame.labelled, id, &Animal::id) == 0) wanted.push_back(id);
+  }
+  for (int attempt = 0; attempt < 2 && !places.empty(); ++attempt) {
+    std::vector<Whereabouts> all;
+    for (const auto& [id, place] : places) all.push_back(place);
+    const View view = View::round(all, frame.image.size());
+    if (!found.encoding || (view.area & found.encoding->view) != view.area) {
+      found.encoding.emplace(networks, frame.image, view.area, view.input_size);
+      if (knob("TRACE", 0))
+        fprintf(stderr, "  encode %d: %dx%d for %zu\n", frame.index, view.input_size.width,
+                view.input_size.height, places.size());
+    }
+    std::vector<Sighting> sightings(wanted.size());
+    for_each_animal(networks, std::ssize(wanted), [&](std::int64_t index) {
+      const int id = wanted[index];
+      const sam2::Region region = found.encoding->region_round(places.at(id).surroundings(), 0);
+      sightings[index] = likeliest(tracks.at(id).memory.look(networks, *found.encoding, region),
+                                   expected.contains(id) ? &expected.at(id) : nullptr);
+    });
+    std::vector<int> again;
+    for (std::size_t index = 0; const int id : wanted) {
+      const Sighting& sighting = found.sightings[id] = sightings[index++];
+      const Shape shape = shape_of(sighting);
+      if (!cut_off(shape, sighting.map.area, frame.image.size())) continue;
+      places[id].box |= grown(shape.box, 0.1F * side_of(shape.box));
+      again.push_back(id);
+    }
+    if (again.empty()) break;
+    wanted = again;
+  }
+  return found;
+}
+
+float continuity(int id, const Shape& shape, const KeyFrame::Hints& hints) {
+  float best = 0;
+  for (const Shapes* shapes : {&hints.expected, hints.before}) {
+    if (shapes != nullptr && shapes->contains(id))
+      best = std::max(best, iou(shape, shapes->at(id)));
+  }
+  return best;
+}
+
+}  // namespace
+
+KeyFrame::KeyFrame(const Networks& networks, const Tracks& tracks, const FrameToTrack& frame,
+                   const Hints& hints)
+    : networks_(networks), frame_(frame) {
+  const cv::Size frame_size = frame.image.size();
+  std::map<int, Whereabouts> places;
+  for (const auto& [id, track] : tracks) {
+    Course& course = courses_[id] = track.course;
+    course.advance(hints.frames_since);
+    if (course.status == Course::Status::seen) {
+      const auto expected = hints.expected.find(id);
+      places[id] = {expected == hints.expected.end() ? course.box : expected->second.box,
+                    course.size};
+    } else if (course.lost() && (hints.search || course.frames_unseen <= Course::brief_loss)) {
+      places[id] = course.whereabouts(frame_size);
+    }
+  }
+  for (const Animal& animal : frame.labelled) {
+    places.erase(animal.id);
+    if (Shape shape(animal.mask); !shape.empty()) {
+      places[animal.id] = {shape.box, side_of(shape.box)};
+      shapes_[animal.id] = std::move(shape);
+    } else if (!animal.mask.empty()) {
+      // Too thin to show on the shape's cells, so its box stands in.
+      places[animal.id] = {animal.mask.box(), side_of(animal.mask.box())};
+      shapes_[animal.id] =
+          Shape({cv::Mat1f(1, 1, Shape::sure), animal.mask.box()}, 1, Origin::labelled);
+    } else if (hints.expected.contains(animal.id)) {
+      courses_[animal.id].note_rival(hints.expected.at(animal.id));
+    }
+  }
+  if (hints.search) search_whole_frame(tracks, hints, places);
+
+  Findings found = look(networks, tracks, frame, places, hints.expected);
+  encoding_ = std::move(found.encoding);
+  sightings_ = std::move(found.sightings);
+  for (const auto& [id, sighting] : sightings_) {
+    Shape shape = shape_of(sighting);
+    if (knob("TRACE", 0))
+      fprintf(stderr, "  f%d id%d st%d q %.2f p %.1f cont %.2f area %.2f\n", frame.index, id,
+              (int)courses_[id].status, sighting.quality, sighting.presence,
+              continuity(id, shape, hints), shape.area / courses_[id].full_area);
+    if (!shape.empty() && is_same_animal(id, shape, hints)) shapes_[id] = std::move(shape);
+  }
+  separate(hints);
+  lost_any_ = std::ranges::any_of(sightings_, [&](const auto& entry) {
+    return courses_[entry.first].status == Course::Status::seen && !shapes_.contains(entry.first);
+  });
+}
+
+void KeyFrame::search_whole_frame(const Tracks& tracks, const Hints& hints,
+                                  std::map<int, Whereabouts>& places) {
+  const cv::Size frame_size = frame_.image.size();
+  std::optional<Encoding> whole;
+  for (auto& [id, place] : places) {
+    Course& course = courses_[id];
+    if (!course.lost() || shapes_.contains(id)) continue;
+    if (!whole)
+      whole.emplace(networks_, frame_.image, View::whole(frame_size).area,
+                    View::whole(frame_size).input_size);
+    const Shape shape =
+        shape_of(tracks.at(id).memory.look(networks_, *whole, whole->features.whole()).front());
+    const bool has_a_track = std::ranges::any_of(hints.expected, [&](const auto& other) {
+      return containment(shape, other.second) > same_animal;
+    });
+    if (knob("TRACE", 0))
+      fprintf(stderr, "  search f%d id%d score %.2f at %.0f,%.0f\n", frame_.index, id,
+              shape.empty() ? 0 : shape.score, shape.box.x, shape.box.y);
+    if (shape.empty() || has_a_track) continue;
+    if (course.can_resume_as(shape, frame_size)) {
+      place.box = shape.box;  // The closer look decides.
+    } else if (shape.score > score_of_a_rival) {
+      course.note_rival(shape);
+    }
+  }
+}
+
+bool KeyFrame::is_same_animal(int id, const Shape& shape, const Hints& hints) {
+  Course& course = courses_[id];
+  const auto covers = [&](const Shape& other) { return containment(shape, other) > same_animal; };
+  if (std::ranges::any_of(frame_.taken, [&](const Mask& mask) {
+        return !(cv::Rect2f(mask.box()) & shape.box).empty() && covers(Shape(mask));
+      })) {
+    return false;
+  }
+  // Something that the last key frame showed, and not as this animal, is another animal.
+  const bool was_there = hints.flow != nullptr && hints.flow->explains(shape);
+  bool same = false;
+  if (course.lost()) {
+    if (shape.score < score_to_resume) return false;
+    same = course.can_resume_as(shape, frame_.image.size()) &&
+           !(was_there && shape.area > course.full_area / 2 &&
+             course.frames_unseen <= Course::brief_loss);
+  } else {
+    same = continuity(id, shape, hints) >= least_continuity ||
+           (!was_there && shape.score >= score_to_resume) ||
+           (hints.expected.contains(id) && covers(hints.expected.at(id)));
+  }
+  const bool has_a_track = std::ranges::any_of(
+      hints.expected, [&](const auto& other) { return other.first != id && covers(other.second); });
+  if (!same && !has_a_track) course.note_rival(shape);
+  return same;
+}
+
+void KeyFrame::separate(const Hints& hints) {
+  // Of two tracks on one animal, the one that was there keeps it; if neither was, neither does.
+  const auto claim = [&](int id, const Shape& shape) {
+    return shape.origin == Origin::labelled ? 2
+           : courses_[id].lost()            ? -1
+                                            : continuity(id, shape, hints);
+  };
+  std::set<int> ousted;
+  for (const auto& [id, shape] : shapes_) {
+    for (const auto& [other_id, other] : shapes_) {
+      if (id == other_id || shape.origin == Origin::labelled ||
+          containment(shape, other) <= same_animal)
+        continue;
+      // One that has only spread over its neighbour gives that part back instead.
+      const bool mostly_its_own = overlap(shape, other) < same_animal * shape.area;
+      const bool spread_over =
+          overlap(shape, other) < same_animal * other.area && !courses_[id].lost();
+      if (!mostly_its_own && !spread_over && claim(id, shape) <= claim(other_id, other))
+        ousted.insert(id);
+    }
+  }
+  for (const int id : ousted) shapes_.erase(id);
+  share_out(shapes_);
+}
+
+Shapes KeyFrame::outline(const Networks& networks, const Tracks& tracks, const FrameToTrack& frame,
+                         const Shapes& expected) {
+  std::map<int, Whereabouts> places;
+  for (const auto& [id, shape] : expected) places[id] = {shape.box, tracks.at(id).course.size};
+  Shapes shapes;
+  for (const auto& [id, sighting] : look(networks, tracks, frame, places, expected).sightings) {
+    Shape shape = shape_of(sighting);
+    if (containment(shape, expected.at(id)) >= least_continuity) shapes[id] = std::move(shape);
+  }
+  return shapes;
+}
+
+void KeyFrame::commit(Tracks& tracks) const {
+  for (const auto& [id, course] : courses_) tracks[id].course = course;
+  for (const Animal& animal : frame_.labelled) tracks.try_emplace(animal.id);
+  std::vector<int> present;
+  for (auto& [id, track] : tracks) {
+    if (shapes_.contains(id)) {
+      track.course.see(shapes_.at(id));
+      present.push_back(id);
+    } else {
+      track.course.lose(frame_.image.size());
+    }
+  }
+  for_each_animal(networks_, std::ssize(present), [&](std::int64_t index) {
+    const int id = present[index];
+    const Shape& shape = shapes_.at(id);
+    AnimalMemory& memory = tracks.at(id).memory;
+    const sam2::Region region = encoding_->region_round(shape.box, memory_margin);
+    if (shape.origin == Origin::labelled) {
+      memory.label(networks_, *encoding_, region,
+                   std::ranges::find(frame_.labelled, id, &Animal::id)->mask);
+    } else if (shape.score >= score_to_remember) {
+      Sighting settled = sightings_.at(id);
+      settled.map = shape.map;
+      memory.remember(networks_, *encoding_, region, settled);
+    }
+  });
+}
+
+}  // namespace herdmask

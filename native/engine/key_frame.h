@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "engine/flow.h"
+#include "engine/propagator.h"
+#include "engine/track.h"
+
+namespace herdmask {
+
+using Tracks = std::map<int, Track>;
+
+/// What the networks find on one frame, from one pass of the encoder. Nothing changes in the
+/// tracks until commit(), so a frame can be given up for a nearer one.
+class KeyFrame {
+ public:
+  struct Hints {
+    /// Where each animal to look for is likely to be.
+    Shapes expected;
+    /// The last key frame's shapes, and the flow to it, if there are any.
+    const Shapes* before = nullptr;
+    const Flow* flow = nullptr;
+    int frames_since = 0;
+    /// Whether to look for lost animals over the whole frame.
+    bool search = false;
+  };
+
+  /// For the frame that the tracks move on to.
+  KeyFrame(const Networks& networks, const Tracks& tracks, const FrameToTrack& frame,
+           const Hints& hints);
+
+  /// For a frame between two key frames: outlines the `expected` animals, and nothing else.
+  static Shapes outline(const Networks& networks, const Tracks& tracks, const FrameToTrack& frame,
+                        const Shapes& expected);
+
+  [[nodiscard]] const Shapes& shapes() const { return shapes_; }
+  /// Whether an animal that was being followed is gone.
+  [[nodiscard]] bool lost_any() const { return lost_any_; }
+
+  /// Moves the tracks on, and adds the frame to the memory of each animal that is beyond doubt.
+  void commit(Tracks& tracks) const;
+
+ private:
+  void search_whole_frame(const Tracks& tracks, const Hints& hints,
+                          std::map<int, Whereabouts>& places);
+  /// Whether a sighting is the track's own animal, and not a look-alike.
+  bool is_same_animal(int id, const Shape& shape, const Hints& hints);
+  void separate(const Hints& hints);
+
+  const Networks& networks_;
+  const FrameToTrack& frame_;
+  std::map<int, Course> courses_;
+  std::optional<Encoding> encoding_;
+  std::map<int, Sighting> sightings_;
+  Shapes shapes_;
+  bool lost_any_ = false;
+};
+
+}  // namespace herdmask

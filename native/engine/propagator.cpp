@@ -1,0 +1,252 @@
+#include "engine/propagator.h"
+
+#include <algorithm>
+#include <deque>
+#include <optional>
+
+#include <opencv2/imgproc.hpp>
+
+#include "common/error.h"
+#include "common/limits.h"
+#include "engine/between.h"
+#include "engine/knob.h"
+#include "engine/tracking_state.h"
+
+namespace herdmask {
+namespace {
+
+/// Frames from one key frame to the next. One between can still become a key frame, so trying
+/// two costs little even when the networks turn out to be needed on every frame.
+const int least_spacing = knob("MINGAP", 2);
+const int most_spacing = knob("MAXGAP", 10);
+/// A frame becomes a key frame once an animal has moved by this share of its size.
+const float most_motion = knob("MOTION", 0.15F);
+constexpr int frames_between_searches = 8;
+
+struct Waiting {
+  FrameToTrack input;
+  cv::Mat1b grey;
+  Scene scene;  ///< As of this frame.
+  bool after_cut = false;
+  /// To the last key frame, once computed.
+  std::optional<Flow> flow;
+  Shapes carried;
+};
+
+Mask without(const Mask& mask, const Mask& other) {
+  if (overlap(mask, other) == 0) return mask;
+  return {mask.image_size(), mask.pixels() & ~other.crop(mask.box()), mask.box().tl()};
+}
+
+/// The frame's masks, with no pixel given twice, for each id in `ids`.
+TrackedFrame result_of(const FrameToTrack& frame, const Shapes& shapes,
+                       const std::vector<int>& ids) {
+  TrackedFrame result{frame.index, std::vector<Animal>(ids.size())};
+  cv::parallel_for_(cv::Range(0, std::ssize(ids)), [&](const cv::Range& range) {
+    for (int index = range.start; index < range.end; ++index) {
+      const int id = ids[index];
+      Animal& animal = result.animals[index] = {id, Mask(frame.image.size()), 0, Origin::absent};
+      if (const auto given = std::ranges::find(frame.labelled, id, &Animal::id);
+          given != frame.labelled.end()) {
+        animal = {id, given->mask.empty() ? animal.mask : given->mask, 1,
+                  given->mask.empty() ? Origin::absent : Origin::labelled};
+      } else if (const auto shape = shapes.find(id); shape != shapes.end()) {
+        animal = {id, shape->second.map.mask(frame.image.size()), shape->second.score,
+                  shape->second.origin};
+      }
+    }
+  });
+  for (Animal& animal : result.animals) {
+    if (animal.origin == Origin::labelled || animal.origin == Origin::absent) continue;
+    for (const Mask& taken : frame.taken) animal.mask = without(animal.mask, taken);
+    for (const Animal& other : result.animals) {
+      if (other.id < animal.id || other.origin == Origin::labelled)
+        animal.mask = without(animal.mask, other.mask);
+    }
+    result.doubt = std::max(result.doubt, 1 - animal.score);
+    if (animal.mask.empty()) animal = {animal.id, animal.mask, 0, Origin::absent};
+  }
+  return result;
+}
+
+}  // namespace
+
+struct Propagator::State : TrackingState {
+  State(std::shared_ptr<const Model> model, TrackingState start)
+      : TrackingState(std::move(start)),
+        model(std::move(model)),
+        networks(this->model->networks()) {}
+
+  std::shared_ptr<const Model> model;
+  const Networks& networks;
+  std::deque<Waiting> waiting;
+
+  void take(FrameToTrack frame);
+  /// Gives out frames for as long as the next key frame is among those waiting.
+  std::vector<TrackedFrame> advance(bool no_more_frames);
+
+ private:
+  [[nodiscard]] std::optional<View> flow_view() const;
+  /// Whether flow has carried an animal too far to go on.
+  bool moved_far(Waiting& frame) const;
+  std::optional<std::size_t> next_key_frame(bool no_more_frames);
+  void move_to(std::size_t key, std::vector<TrackedFrame>& results);
+  [[nodiscard]] std::vector<int> ids() const;
+};
+
+void Propagator::State::take(FrameToTrack frame) {
+  const cv::Size size = frame.image.size();
+  const cv::Mat1b& last = waiting.empty() ? grey : waiting.back().grey;
+  if (size.empty() || (!last.empty() && last.size() != size)) {
+    throw InputError("Frame {} is {}x{}, but the frames before it are {}x{}", frame.index,
+                     size.width, size.height, last.cols, last.rows);
+  }
+  if (frame.labelled.size() > limits::animals_per_frame) {
+    throw LimitError("{} animals on frame {} are past the limit of {}", frame.labelled.size(),
+                     frame.index, limits::animals_per_frame);
+  }
+  for (const Animal& animal : frame.labelled) {
+    if (!animal.mask.empty()) Prompt{.mask = animal.mask}.check(size);
+  }
+  Waiting next{.input = std::move(frame), .scene = waiting.empty() ? scene : waiting.back().scene};
+  cv::cvtColor(next.input.image, next.grey, cv::COLOR_RGB2GRAY);
+  next.after_cut = next.scene.cuts_to(next.grey);
+  waiting.push_back(std::move(next));
+}
+
+std::optional<View> Propagator::State::flow_view() const {
+  std::vector<Whereabouts> places;
+  for (const auto& [id, track] : tracks) {
+    const Course& course = track.course;
+    if (course.status == Course::Status::seen)
+      places.push_back({grown(course.box, most_motion * course.size / 2), course.size});
+    if (course.lost() && course.frames_unseen <= Course::brief_loss)
+      places.push_back(course.whereabouts(grey.size()));
+  }
+  if (places.empty()) return {};
+  return View::round(places, grey.size());
+}
+
+bool Propagator::State::moved_far(Waiting& frame) const {
+  const std::optional<View> view = flow_view();
+  if (view && !frame.flow) {
+    frame.flow.emplace(Flow::picture(frame.grey, *view), Flow::picture(grey, *view), *view);
+    frame.carried = frame.flow->carry(shapes);
+  }
+  return std::ranges::any_of(shapes, [&](const auto& entry) {
+    const auto carried = frame.carried.find(entry.first);
+    return carried == frame.carried.end() ||
+           cv::norm(centre_of(carried->second.box) - centre_of(entry.second.box)) >
+               most_motion * tracks.at(entry.first).course.size;
+  });
+}
+
+std::optional<std::size_t> Propagator::State::next_key_frame(bool no_more_frames) {
+  const bool searching =
+      std::ranges::any_of(tracks, [](const auto& entry) { return entry.second.course.lost(); });
+  const int limit = searching ? std::min(spacing, frames_between_searches) : spacing;
+  for (std::size_t index = 0; index < waiting.size(); ++index) {
+    Waiting& frame = waiting[index];
+    if (frame.after_cut) return index == 0 ? 0 : index - 1;
+    const bool far = moved_far(frame);
+    if (far || !frame.input.labelled.empty() || std::cmp_greater_equal(index + 1, limit))
+      return index;
+  }
+  if (no_more_frames && !waiting.empty()) return waiting.size() - 1;
+  return {};
+}
+
+std::vector<int> Propagator::State::ids() const {
+  std::vector<int> all;
+  for (const auto& [id, track] : tracks) all.push_back(id);
+  return all;
+}
+
+void Propagator::State::move_to(std::size_t key, std::vector<TrackedFrame>& results) {
+  const std::size_t present_before = shapes.size();
+  if (waiting[key].after_cut) {
+    for (auto& [id, track] : tracks) track.course.status = Course::Status::ended;
+  }
+  const auto search_due = [&] {
+    return frames_since_search + static_cast<int>(key) + 1 >= frames_between_searches;
+  };
+  std::optional<KeyFrame> found;
+  // An animal lost over several frames may only have been outrun, so try a nearer frame.
+  for (;; key /= 2) {
+    const Waiting& frame = waiting[key];
+    found.emplace(networks, tracks, frame.input,
+                  KeyFrame::Hints{frame.carried, &shapes, frame.flow ? &*frame.flow : nullptr,
+                                  static_cast<int>(key) + 1, search_due()});
+    if (!found->lost_any() || key == 0) break;
+  }
+  const std::optional<View> view = flow_view();
+  std::vector<int> known = ids();
+  found->commit(tracks);
+
+  const Waiting& last = waiting[key];
+  Shapes ending = found->shapes();
+  std::erase_if(ending,
+                [&](const auto& entry) { return !std::ranges::binary_search(known, entry.first); });
+  Stretch stretch{networks, tracks, view};
+  stretch.frames.push_back({.grey = grey, .shapes = shapes});
+  for (std::size_t index = 0; index < key; ++index) {
+    stretch.frames.push_back(
+        {&waiting[index].input, waiting[index].grey, std::move(waiting[index].flow)});
+  }
+  stretch.frames.push_back({.grey = last.grey, .shapes = ending});
+  const float strain = stretch.fill();
+  for (std::size_t index = 0; index < key; ++index) {
+    results.push_back(result_of(waiting[index].input, stretch.frames[index + 1].shapes, known));
+  }
+  results.push_back(result_of(last.input, found->shapes(), ids()));
+  // A person should see where a track stops or resumes.
+  if (last.input.labelled.empty() && (found->lost_any() || ending.size() != present_before))
+    results.back().doubt = 1;
+  if (knob("TRACE", 0))
+    fprintf(stderr, "key %d gap %zu strain %.2f\n", last.input.index, key + 1, strain);
+
+  if (strain > 1 || found->lost_any()) {
+    spacing = std::max(least_spacing, static_cast<int>(key + 1) * 2 / 3);
+  } else if (strain < knob("EASY", 0.75F) && std::cmp_greater_equal(key + 1, spacing)) {
+    spacing = std::min(most_spacing, spacing + (strain < 0.4F ? 2 : 1));
+  }
+  frames_since_search = found->lost_any() ? frames_between_searches
+                        : search_due()    ? 0
+                                          : frames_since_search + key + 1;
+  grey = last.grey;
+  scene = last.scene;
+  shapes = found->shapes();
+  waiting.erase(waiting.begin(), waiting.begin() + key + 1);
+  for (Waiting& frame : waiting) {
+    frame.flow.reset();
+    frame.carried.clear();
+  }
+}
+
+std::vector<TrackedFrame> Propagator::State::advance(bool no_more_frames) {
+  networks.runtime.enter();
+  std::vector<TrackedFrame> results;
+  while (const auto key = next_key_frame(no_more_frames)) move_to(*key, results);
+  return results;
+}
+
+Propagator::Propagator(std::shared_ptr<const Model> model)
+    : state_(std::make_unique<State>(std::move(model), TrackingState{})) {}
+
+Propagator::Propagator(std::shared_ptr<const Model> model, std::string_view checkpoint) {
+  TrackingState start = TrackingState::parse(checkpoint, model->networks().runtime.device);
+  state_ = std::make_unique<State>(std::move(model), std::move(start));
+}
+
+Propagator::~Propagator() = default;
+
+std::vector<TrackedFrame> Propagator::push(FrameToTrack frame) {
+  state_->take(std::move(frame));
+  return state_->advance(false);
+}
+
+std::vector<TrackedFrame> Propagator::finish() { return state_->advance(true); }
+
+std::string Propagator::checkpoint() const { return state_->serialize(); }
+
+}  // namespace herdmask

@@ -1,0 +1,58 @@
+#include "engine/view.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "engine/encoding.h"
+#include "engine/knob.h"
+#include "engine/shape.h"
+
+namespace herdmask {
+namespace {
+
+const float margin_share = knob("MARGIN", 0.25F);
+/// The encoder pixels along an animal's side: for one alone, and the fewest in a herd, where each
+/// animal's attention costs more than its share of the encoder.
+const float lone_animal_pixels = knob("PX", 384);
+const float herd_animal_pixels = knob("HPX", 192);
+/// Past this, enlarging a frame shows the networks nothing new.
+const float most_enlargement = knob("ZOOM", 3);
+constexpr float least_input = 224 * 224;
+constexpr float search_input = 640 * 448;
+constexpr float most_input_for_two = 896 * 512;
+constexpr float most_input = 1344 * 768;
+
+}  // namespace
+
+cv::Rect2f Whereabouts::surroundings() const {
+  return grown(box, std::max(margin_share * size, (size - side_of(box)) * 0.75F) + 4);
+}
+
+View View::round(std::span<const Whereabouts> animals, cv::Size frame_size) {
+  cv::Rect2f all;
+  std::vector<float> sizes;
+  for (const Whereabouts& animal : animals) {
+    all |= animal.surroundings();
+    sizes.push_back(animal.size);
+  }
+  const cv::Rect frame({}, frame_size);
+  cv::Rect area = cv::Rect(cv::Point(all.tl()), cv::Point(all.br())) & frame;
+  if (area.empty()) area = frame;
+
+  std::ranges::sort(sizes);
+  const float count = std::ssize(animals);
+  const float pixels =
+      std::max(herd_animal_pixels, lone_animal_pixels / std::sqrt(std::sqrt(count)));
+  const float scale = std::min(pixels / sizes[(sizes.size() - 1) / 2], most_enlargement);
+  const float budget =
+      std::min(most_input, most_input_for_two * std::sqrt(std::max(1.0F, count / 2)));
+  return {area, input_size_for(area.size(),
+                               std::clamp(area.area() * scale * scale, least_input, budget))};
+}
+
+View View::whole(cv::Size frame_size) {
+  return {{{}, frame_size}, input_size_for(frame_size, search_input)};
+}
+
+}  // namespace herdmask
