@@ -5,6 +5,7 @@ pybind11_add_module(python_package NO_EXTRAS
   arrays.cpp
   module.cpp
   segment.cpp
+  track.cpp
 )
 target_link_libraries(python_package PRIVATE herdmask::jobs)
 

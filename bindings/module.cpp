@@ -6,16 +6,18 @@
 #include "jobs/load_model.h"
 
 namespace herdmask::python {
+
+void heed_ctrl_c(std::string_view /*stage*/, std::int64_t /*done*/, std::int64_t /*total*/) {
+  const py::gil_scoped_acquire locked;
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
+
 namespace {
 
 std::shared_ptr<Segmenter> load(const std::filesystem::path& model, const std::string& device,
                                 const std::string& precision, int threads,
                                 std::size_t cache_megabytes) {
   const py::gil_scoped_release unlocked;
-  const auto heed_ctrl_c = [](std::string_view, std::int64_t, std::int64_t) {
-    const py::gil_scoped_acquire locked;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-  };
   return std::make_shared<Segmenter>(
       load_model({model.string(), device, precision, threads}, heed_ctrl_c),
       SegmenterOptions{.cache_bytes = cache_megabytes << 20});
@@ -32,6 +34,7 @@ void bind_all(py::module_& module) {
       "description", [](const Segmenter& self) { return self.model()->description(); },
       "The weights, precision, instruction set and threads in use.");
   bind_segment(module, model);
+  bind_track(module, model);
 
   const ModelOptions defaults;
   module.def(

@@ -5,10 +5,12 @@ add_executable(herdmask
   cli11.cpp
   convert.cpp
   evaluate_clicks.cpp
+  evaluate_track.cpp
   main.cpp
   model_options.cpp
   progress_bar.cpp
   segment.cpp
+  track.cpp
   serve.cpp
 )
 target_include_directories(herdmask PRIVATE ..)

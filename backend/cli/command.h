@@ -13,8 +13,10 @@ namespace herdmask::cli {
 
 // Each adds one command, whose callback does the work and throws on failure.
 void add_segment(CLI::App& app);
+void add_track(CLI::App& app);
 void add_convert(CLI::App& app);
 void add_evaluate_clicks(CLI::App& evaluate);
+void add_evaluate_track(CLI::App& evaluate);
 
 /// Adds --format, for the file or folder that --out names.
 void add_format_option(CLI::App& command, std::string& format);

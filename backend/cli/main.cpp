@@ -35,10 +35,12 @@ int run(int count, char** arguments) {
   app.require_subcommand(1);
   add_serve(app);
   add_segment(app);
+  add_track(app);
   add_convert(app);
   CLI::App& evaluate = *app.add_subcommand("evaluate", "Measure herdmask against true masks");
   evaluate.require_subcommand(1);
   add_evaluate_clicks(evaluate);
+  add_evaluate_track(evaluate);
   read_options_from_environment(app);
   try {
     app.parse(count, arguments);

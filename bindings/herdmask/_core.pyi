@@ -1,6 +1,6 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,10 +25,43 @@ class Embedding:
         mask: NDArray[Any] | None = None,
     ) -> Mask: ...
 
+class Frame:
+    @property
+    def index(self) -> int: ...
+    @property
+    def seconds(self) -> float: ...
+    @property
+    def ids(self) -> NDArray[np.int32]: ...
+    @property
+    def scores(self) -> dict[int, float]: ...
+    @property
+    def origins(self) -> dict[int, Literal["labelled", "computed", "carried", "absent"]]: ...
+    @property
+    def doubt(self) -> float: ...
+
+class Tracks:
+    def __iter__(self) -> Tracks: ...
+    def __next__(self) -> Frame: ...
+    def close(self) -> None: ...
+    @property
+    def to_check(self) -> list[int]: ...
+    @property
+    def damaged(self) -> list[tuple[int, int]]: ...
+
 class Model:
     @property
     def description(self) -> str: ...
     def embed(self, rgb: NDArray[np.uint8]) -> Embedding: ...
+    def track(
+        self,
+        video: str | PathLike[str],
+        seeds: Mapping[int, NDArray[Any] | Mapping[int, NDArray[Any]]] | str | PathLike[str],
+        *,
+        first: int = 0,
+        last: int | None = None,
+        step: int = 1,
+        state: str | PathLike[str] | None = None,
+    ) -> Tracks: ...
 
 def load(
     model: str | PathLike[str] = "tiny",

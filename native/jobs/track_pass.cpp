@@ -114,7 +114,7 @@ void TrackPass::advance() {
     ++seen_;
     ++computed_;
     awaited_.push_back(!input.image.empty());
-    collect(awaited_.back() ? tracker_->push(std::move(input)) : std::vector<TrackedFrame>());
+    collect(awaited_.back() ? tracker_->push(input) : std::vector<TrackedFrame>());
   }
   if (open_.frames.size() >= segment_frames || open_.end() == length()) close_segment();
   if (open_.end() == length()) tracker_.reset();

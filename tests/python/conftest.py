@@ -1,9 +1,14 @@
+import contextlib
 import functools
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
+
+# Before any test imports PyPI's OpenCV, which loads the system's GLib: FFmpeg needs a newer one.
+with contextlib.suppress(ModuleNotFoundError):
+    import herdmask  # noqa: F401
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = ROOT / "build/bin/herdmask"

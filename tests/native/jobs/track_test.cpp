@@ -198,8 +198,8 @@ TEST(Track, ProgressRisesToItsTotal) {
 }
 
 TEST(Review, NamesTheMostDoubtfulFramesButNoNeighbours) {
-  std::vector<FrameToCheck> frames;
-  for (int index = 0; index < 100; ++index) frames.push_back({.index = 2 * index});
+  std::vector<FrameToCheck> frames(100);
+  for (int place = 0; place < 100; ++place) frames[place].index = 2 * place;
   for (const auto& [place, doubt] :
        {std::pair{40, 0.8F}, {41, 0.9F}, {43, 0.7F}, {10, 0.2F}, {90, 0.5F}}) {
     frames[place].doubt = doubt;

@@ -56,9 +56,9 @@ std::vector<int> counting(int count, int from = 0) {
 std::vector<int> numbers_in(const std::filesystem::path& file) {
   const auto video = open_frames(file);
   std::vector<Image> forwards;
-  std::vector<int> numbers;
+  std::vector<int> numbers(video->count());
   for (int index = 0; index < video->count(); ++index) {
-    numbers.push_back(number_on(forwards.emplace_back(video->read(index))));
+    numbers[index] = number_on(forwards.emplace_back(video->read(index)));
   }
   std::vector<int> backwards = counting(video->count());
   std::ranges::reverse(backwards);
