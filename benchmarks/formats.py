@@ -32,9 +32,8 @@ def write_coco(path: Path, images: int) -> None:
         file.write(f'{{"images": {json.dumps(listed)}, "annotations": [')
         for index in range(images * ANIMALS):
             image, animal = divmod(index, ANIMALS)
-            file.write(
-                f'{"," * (index > 0)}{{"image_id": {image}, "segmentation": {outlines[animal]}}}'
-            )
+            file.write("," if index else "")
+            file.write(f'{{"image_id": {image}, "segmentation": {outlines[animal]}}}')
         file.write("]}")
 
 

@@ -9,6 +9,7 @@
 
 #include "common/error.h"
 #include "media/image.h"
+#include "media/image_header.h"
 
 namespace herdmask {
 namespace {
@@ -35,9 +36,9 @@ IdPicture from_colours(const cv::Mat4b& pixels) {
   const auto all = [&](const auto& test) {
     return std::ranges::all_of(ids, [&](const auto& entry) { return test(entry.first); });
   };
-  const Kind kind = all([](int code) { return code % 0x010101 == 0; })    ? Kind::grey
-                    : all([&](int code) { return known.contains(code); }) ? Kind::indexed
-                                                                          : Kind::colour;
+  const Kind kind = all([&](int code) { return known.contains(code); })  ? Kind::indexed
+                    : all([](int code) { return code % 0x010101 == 0; }) ? Kind::grey
+                                                                         : Kind::colour;
   int count = 0;
   for (auto& [code, id] : ids) {
     id = kind == Kind::grey ? code % 256 : kind == Kind::indexed ? known[code] : count++;
@@ -86,6 +87,7 @@ std::string encode_id_png(const cv::Mat1b& ids) {
 
 IdPicture decode_id_png(std::string_view bytes) {
   decode_image_size(bytes);
+  if (parse_image_header(bytes).overruns) throw InputError("The PNG mask is truncated or damaged");
   Png png;
   png.check(png_image_begin_read_from_memory(&png, bytes.data(), bytes.size()));
   const bool indexed = (png.format & PNG_FORMAT_FLAG_COLORMAP) != 0;

@@ -58,11 +58,13 @@ cv::Mat decode_pixels(std::string_view bytes, const ImageHeader& header, int fla
                               static_cast<int>(std::min<std::size_t>(bytes.size(), INT_MAX)));
   cv::Mat pixels;
   try {
-    pixels = cv::imdecode(input, flags);
+    if (!header.overruns) pixels = cv::imdecode(input, flags);
   } catch (const cv::Exception& error) {
     throw InputError("The {} image cannot be decoded: {}", header.kind, error.err);
   }
-  if (pixels.empty()) throw InputError("The {} image is truncated or damaged", header.kind);
+  if (pixels.cols != header.width || pixels.rows != header.height) {
+    throw InputError("The {} image is truncated or damaged", header.kind);
+  }
   return pixels;
 }
 

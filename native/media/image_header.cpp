@@ -76,12 +76,15 @@ ImageHeader jpeg(std::string_view bytes) {
 
 ImageHeader png(std::string_view bytes) {
   ImageHeader header{"PNG", big(bytes, 16, 4), big(bytes, 20, 4)};
-  for (std::size_t at = 8; at + 8 <= bytes.size() && bytes.substr(at + 4, 4) != "IDAT";) {
+  bool before_pixels = true;
+  for (std::size_t at = 8; at + 8 <= bytes.size() && bytes.substr(at + 4, 4) != "IEND";) {
     const std::size_t length = big(bytes, at, 4);
-    if (bytes.substr(at + 4, 4) == "eXIf") {
+    before_pixels &= bytes.substr(at + 4, 4) != "IDAT";
+    if (before_pixels && bytes.substr(at + 4, 4) == "eXIf") {
       header.orientation = exif_orientation(bytes.substr(at + 8, length));
     }
     at += length + 12;
+    header.overruns = at > bytes.size();
   }
   return header;
 }

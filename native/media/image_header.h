@@ -12,6 +12,8 @@ struct ImageHeader {
   std::int64_t height = 0;
   /// The EXIF turn, from 1 to 8, that is still to be made after decoding.
   int orientation = 1;
+  /// A part claims more bytes than the file has. Decoders would first allocate that much.
+  bool overruns = false;
 };
 
 /// Throws InputError if the bytes are no image of a known kind, or end within the header.

@@ -142,8 +142,8 @@ TEST_F(Readers, PngMasksInEveryUsualForm) {
     ASSERT_EQ(image.animals.size(), 1U);
     EXPECT_EQ(image.animals[0].mask, square);
   }
-  painted.setTo(id_colour(5), square.full());
-  EXPECT_EQ(first_image("a.png", encode_png(painted)).animals.at(0).id, 5);
+  painted.setTo(id_colour(7), square.full());
+  EXPECT_EQ(first_image("a.png", encode_png(painted)).animals.at(0).id, 7);
   cv::randu(painted, 0, 256);
   expect_refused("a.png", encode_png(painted), "photo");
 }

@@ -5,6 +5,7 @@
 #include <turbojpeg.h>
 
 #include "common/error.h"
+#include "media/image_header.h"
 
 namespace herdmask {
 namespace {
@@ -114,6 +115,14 @@ TEST(Image, TruncatedFilesAreRefused) {
     }
   }
   EXPECT_THAT([] { decode_image("<html>"); }, ThrowsMessage<InputError>(HasSubstr("Not an image")));
+}
+
+TEST(Image, APngPartThatClaimsGigabytesIsNoticedBeforeDecoding) {
+  std::string bytes = saved(".png", noise({8, 8}));
+  EXPECT_FALSE(parse_image_header(bytes).overruns);
+  bytes[bytes.find("IDAT") - 4] = 0x7F;
+  EXPECT_TRUE(parse_image_header(bytes).overruns);
+  EXPECT_THROW(decode_image(bytes), InputError);
 }
 
 TEST(Image, FiftyMegapixelsDecodeButTheLimitIsCheckedOnTheHeader) {
