@@ -38,6 +38,23 @@ std::string opening_of(const fs::path& file) {
   return bytes;
 }
 
+/// Lists of classes and of images, and notes, lie among YOLO's files. They have no line of numbers.
+bool is_yolo(const fs::path& file) {
+  const std::string opening = opening_of(file);
+  return std::ranges::any_of(split(opening, "\r\n"), [](std::string_view line) {
+    const std::vector<std::string_view> words = split(line, " \t");
+    const auto has_digit = [](std::string_view word) {
+      return word.find_first_of("0123456789") != std::string_view::npos;
+    };
+    return words.size() >= 3 && std::ranges::all_of(words, has_digit) &&
+           line.find_first_of("/\"<:") == std::string_view::npos;
+  });
+}
+
+bool is_blank(const fs::path& file) {
+  return opening_of(file).find_first_not_of("\xEF\xBB\xBF \t\r\n") == std::string::npos;
+}
+
 AnnotationSet read_document(const fs::path& file, std::string_view bytes,
                             const ReadOptions& options) {
   // What lies in front of the first sign is a byte-order mark or white space, in any encoding.
@@ -85,11 +102,12 @@ AnnotationSet read_folder(const fs::path& folder, const ReadOptions& options) {
     throw InputError("It holds both {} and {}: name one of them", documents[0].filename().string(),
                      documents[1].filename().string());
   }
+  // Text files that hold shapes come first, as PNG files beside them are their photos.
+  Paths texts = with_extension(files, {".txt"});
+  std::erase_if(texts, [](const fs::path& file) { return !is_yolo(file) && !is_blank(file); });
   const Paths masks = with_extension(files, {".png"});
-  const Paths texts = with_extension(files, {".txt"});
-  // A text file for each image is YOLO, even beside PNG photos. A stray note beside masks is not.
-  if (AnnotationSet set = read_yolo(texts, folder); !set.images.empty()) return set;
-  if (masks.empty()) throw unknown_format();
+  if (masks.empty() && texts.empty()) throw unknown_format();
+  if (masks.empty() || std::ranges::any_of(texts, is_yolo)) return read_yolo(texts, folder);
   return read_png_masks(masks, folder);
 }
 
@@ -102,8 +120,8 @@ AnnotationSet read_path(const fs::path& path, const ReadOptions& options) {
   if (opening.starts_with("\x89PNG")) return read_png_masks({path}, path.parent_path());
   if (opening.starts_with("PK")) return read_document(path, unzip_annotations(path), options);
   if (has_image_extension(path)) throw InputError("A mask has to be a PNG file");
-  if (extension == ".txt" && opening.find_first_of("<{") == std::string::npos) {
-    if (AnnotationSet set = read_yolo({path}, path.parent_path()); !set.images.empty()) return set;
+  if (extension == ".txt" && (is_yolo(path) || is_blank(path))) {
+    return read_yolo({path}, path.parent_path());
   }
   return read_document(path, read_file(path), options);
 }

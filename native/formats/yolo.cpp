@@ -58,15 +58,6 @@ void draw_lines(std::string_view text, const YoloClasses& classes, AnnotatedImag
   }
 }
 
-/// Lists of classes and of images, and notes, lie among the label files.
-bool is_label_file(const fs::path& file) {
-  const std::string stem = lower_case(file.stem().native());
-  for (const char* other : {"classes", "labels", "train", "val", "valid", "test", "notes"}) {
-    if (stem == other) return false;
-  }
-  return !stem.starts_with("readme") && !stem.starts_with("licen");
-}
-
 class YoloWriter final : public FormatWriter {
  public:
   explicit YoloWriter(WriteContext& context) : FormatWriter(context) {
@@ -121,11 +112,9 @@ class YoloWriter final : public FormatWriter {
 
 AnnotationSet read_yolo(const Paths& files, const fs::path& folder) {
   AnnotationSet set;
-  if (std::ranges::none_of(files, is_label_file)) return set;
   const auto classes = std::make_shared<const YoloClasses>(read_yolo_classes(folder));
   for (const auto& [index, name] : *classes) set.labels.push_back(name);
   for (const fs::path& file : files) {
-    if (!is_label_file(file)) continue;
     const auto draw = [file, classes](AnnotatedImage& image) {
       const std::string bytes = read_file(file);
       draw_lines(as_utf8(bytes), *classes, image);

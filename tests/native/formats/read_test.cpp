@@ -264,6 +264,17 @@ TEST_F(Readers, DavisFramesOfOneNameStayWithTheirVideo) {
   EXPECT_EQ(read_dataset(last.annotations).images.at(0).file, last.frames / "00000.jpg");
 }
 
+TEST_F(Readers, TextFilesAreYoloByWhatTheyHoldAndNotByTheirName) {
+  saved("test.png", encode_png(square.full()));
+  saved("camera.txt", "Pen 3, north side\n");
+  saved("train.txt", "images/test.png\n");
+  EXPECT_EQ(read_annotations(folder.path()).images.at(0).read().animals.at(0).mask, square);
+  saved("test.txt", "0 0.375 0.375 0.25 0.25\n");
+  const AnnotationSet set = read_dataset(folder.path());
+  ASSERT_EQ(set.images.size(), 1U);
+  EXPECT_EQ(set.images[0].read().animals.at(0).box, cv::Rect2f(square.box()));
+}
+
 TEST_F(Readers, YoloNamesInEveryUsualForm) {
   for (const char* yaml :
        {"nc: 2\nnames: ['sow''s', \"dairy cow\"]  # two\n", "names: [sow's,\n  dairy cow, ]",
