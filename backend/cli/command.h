@@ -12,6 +12,7 @@
 namespace herdmask::cli {
 
 // Each adds one command, whose callback does the work and throws on failure.
+void add_serve(CLI::App& app);
 void add_segment(CLI::App& app);
 void add_track(CLI::App& app);
 void add_convert(CLI::App& app);
@@ -20,7 +21,6 @@ void add_evaluate_track(CLI::App& evaluate);
 
 /// Adds --format, for the file or folder that --out names.
 void add_format_option(CLI::App& command, std::string& format);
-void add_serve(CLI::App& app);
 
 /// Adds --model, --device, --precision and --threads.
 void add_model_options(CLI::App& command, ModelOptions& options);

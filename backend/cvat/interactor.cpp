@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "common/limits.h"
+#include "formats/text.h"
 
 namespace herdmask::cvat {
 namespace {

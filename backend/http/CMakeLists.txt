@@ -11,5 +11,5 @@ herdmask_library(http
     server.cpp
     url.cpp
     work_queue.cpp
-  USES herdmask::common nlohmann_json::nlohmann_json)
+  USES herdmask::formats)
 target_link_libraries(herdmask_http PRIVATE PkgConfig::libcurl simdutf::simdutf)

@@ -8,6 +8,8 @@
 #include <curl/curl.h>
 #include <netdb.h>
 
+#include "formats/text.h"
+
 namespace herdmask::http {
 namespace {
 

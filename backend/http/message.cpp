@@ -43,12 +43,4 @@ std::string printable(std::string_view text) {
   return line;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
-  }
-  return lower;
-}
-
 }  // namespace herdmask::http

@@ -53,6 +53,4 @@ Response error_response(const std::exception& error);
 /// Short, and printable ASCII only, so that others' text cannot forge a header or a log line.
 std::string printable(std::string_view text);
 
-std::string lower_case(std::string_view text);
-
 }  // namespace herdmask::http

@@ -18,6 +18,8 @@
 #include <boost/beast/http.hpp>
 #include <spdlog/spdlog.h>
 
+#include "formats/text.h"
+
 namespace herdmask::http {
 namespace {
 

@@ -8,6 +8,7 @@
 #include <boost/asio/ip/network_v6.hpp>
 #include <curl/curl.h>
 
+#include "formats/text.h"
 #include "http/message.h"
 
 namespace herdmask::http {

@@ -1,13 +1,13 @@
 #include "inference/picture.h"
 
-#include "http/base64.h"
+#include "formats/text.h"
 
 namespace herdmask {
 namespace {
 
 Image decode_base64(std::string_view text) {
   if (text.starts_with("data:")) text.remove_prefix(text.find(',') + 1);
-  return decode_image(http::from_base64(text, "The image"));
+  return decode_image(from_base64(text, "The image"));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "http/base64.h"
+#include "formats/text.h"
 #include "http/environment.h"
 #include "http/json_view.h"
 
@@ -19,7 +19,7 @@ std::string claims_of(std::string_view token) {
   const std::size_t dot = token.find('.');
   if (dot == std::string_view::npos) return "{}";
   const std::string_view rest = token.substr(dot + 1);
-  return http::from_base64(rest.substr(0, rest.find('.')), "Label Studio's token");
+  return from_base64(rest.substr(0, rest.find('.')), "Label Studio's token");
 }
 
 }  // namespace

@@ -8,13 +8,13 @@
 #include <pugixml.hpp>
 
 #include "common/limits.h"
+#include "formats/text.h"
 #include "http/message.h"
 
 namespace herdmask::label_studio {
 namespace {
 
 using http::JsonView;
-using http::lower_case;
 
 constexpr std::size_t most_config_bytes = 8 << 20;
 constexpr std::size_t longest_attribute = 4096;
@@ -34,20 +34,13 @@ std::string attribute(const pugi::xml_node& node, std::string_view name) {
   return {};
 }
 
-std::vector<std::string> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string> parts;
-  while (!text.empty()) {
-    std::string_view part = text.substr(0, text.find_first_of(separators));
-    text.remove_prefix(std::min(part.size() + 1, text.size()));
-    while (part.starts_with(' ')) part.remove_prefix(1);
-    while (part.ends_with(' ')) part.remove_suffix(1);
-    if (!part.empty()) parts.emplace_back(part);
-  }
-  return parts;
+std::vector<std::string> comma_list(std::string_view text) {
+  const auto parts = split(text, ",");
+  return {parts.begin(), parts.end()};
 }
 
 Label make_label(const std::string& value, const std::string& alias, std::string_view also = {}) {
-  Label label{alias.empty() ? value : alias, split(lower_case(also), ",")};
+  Label label{alias.empty() ? value : alias, comma_list(lower_case(also))};
   label.names.push_back(lower_case(value));
   label.names.push_back(lower_case(label.stored));
   return label;
@@ -68,7 +61,7 @@ void read_tags(const pugi::xml_node& parent, Config& config, std::optional<std::
       enclosing = config.controls.size();
       config.controls.push_back({.type = type,
                                  .name = name,
-                                 .objects = split(to_name, ","),
+                                 .objects = comma_list(to_name),
                                  .smart_only = lower_case(attribute(node, "smartonly")) == "true",
                                  .more_labels = value});
     } else if (type == "label" && control) {
@@ -167,7 +160,7 @@ JsonView look_up(std::string_view attribute, const JsonView& data) {
   if (value.is_null()) value = data["$undefined$"];  // A bare uploaded file.
   if (!value.is_null()) return value;
   value = data;
-  for (const std::string& step : split(path, ".[]")) value = step_into(value, step);
+  for (const std::string_view step : split(path, ".[]")) value = step_into(value, step);
   return value;
 }
 

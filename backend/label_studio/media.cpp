@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "formats/text.h"
 #include "http/base64.h"
 
 namespace herdmask::label_studio {
@@ -13,7 +14,7 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 }
 
 bool is_web_address(std::string_view address) {
-  return starts_with_any(http::lower_case(address.substr(0, 8)), {"http://", "https://"});
+  return starts_with_any(lower_case(address.substr(0, 8)), {"http://", "https://"});
 }
 
 std::string query_escaped(std::string_view text) {
@@ -92,7 +93,7 @@ void Media::set_login(std::string_view user, std::string_view password) {
 
 bool Media::allowed(const http::Url& url) const {
   return std::ranges::any_of(reach_.allowed_hosts, [&](const std::string& entry) {
-    const std::string host = http::lower_case(entry);
+    const std::string host = lower_case(entry);
     return url.host() == host || url.origin().ends_with("://" + host);
   });
 }
@@ -100,7 +101,7 @@ bool Media::allowed(const http::Url& url) const {
 /// Only the routes that serve media, so that a task cannot have us call the API as its owner.
 bool Media::needs_token(const http::Url& url) const {
   if (!api_ || url.origin() != base().origin()) return false;
-  const std::string path = http::lower_case(beneath(base(), url.path()).value_or(""));
+  const std::string path = lower_case(beneath(base(), url.path()).value_or(""));
   if (path.find("%2f") != std::string::npos || path.find("%2e%2e") != std::string::npos) {
     return false;
   }

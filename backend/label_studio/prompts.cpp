@@ -1,13 +1,14 @@
 #include "label_studio/prompts.h"
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 #include <ranges>
 #include <set>
 
+#include <nlohmann/json.hpp>
+
 #include "common/error.h"
 #include "formats/brush_rle.h"
+#include "formats/label_studio_regions.h"
 #include "geometry/stroke.h"
 
 namespace herdmask::label_studio {
@@ -95,7 +96,7 @@ Prompt Prompts::in_pixels(cv::Size image_size) const {
       prompt.clicks.push_back(
           {point_in_pixels(region["value"], image_size), region["is_positive"].boolean()});
     } else if (is_a(region, "rectangle")) {
-      prompt.box = box_in_pixels(region["value"], image_size);
+      prompt.box = box_in(region["value"].parse(), image_size);
     } else {
       stroke = &region;
     }
@@ -105,18 +106,6 @@ Prompt Prompts::in_pixels(cv::Size image_size) const {
     prompt.clicks.insert(prompt.clicks.end(), clicks.begin(), clicks.end());
   }
   return prompt;
-}
-
-cv::Rect2f box_in_pixels(const JsonView& value, cv::Size image_size) {
-  const double angle = value["rotation"].number_or(0) * std::numbers::pi / 180;
-  const cv::Point2d across = cv::Point2d(std::cos(angle), std::sin(angle)) *
-                             (value["width"].number() * image_size.width / 100);
-  const cv::Point2d down = cv::Point2d(-std::sin(angle), std::cos(angle)) *
-                           (value["height"].number() * image_size.height / 100);
-  const cv::Point2d centre = point_in_pixels(value, image_size) + (across + down) / 2;
-  const cv::Point2d half((std::abs(across.x) + std::abs(down.x)) / 2,
-                         (std::abs(across.y) + std::abs(down.y)) / 2);
-  return cv::Rect2d(centre - half, centre + half);
 }
 
 }  // namespace herdmask::label_studio

@@ -36,7 +36,4 @@ class Prompts {
   std::vector<std::string> labels_;
 };
 
-/// The upright box round a rectangle that is given in percent and may be rotated.
-cv::Rect2f box_in_pixels(const http::JsonView& value, cv::Size image_size);
-
 }  // namespace herdmask::label_studio

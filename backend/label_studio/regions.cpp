@@ -1,42 +1,20 @@
 #include "label_studio/regions.h"
 
-#include <algorithm>
-#include <cmath>
-
 #include <nlohmann/json.hpp>
 
-#include "formats/brush_rle.h"
+#include "formats/label_studio_regions.h"
 #include "geometry/polygon.h"
 
 namespace herdmask::label_studio {
 namespace {
 
-double percent(double pixels, int whole) { return std::clamp(100 * pixels / whole, 0.0, 100.0); }
-
 Json shape_value(const Mask& mask, std::string_view shape) {
-  if (shape == "rectangle") return box_value(mask);
-  if (shape == "brush") return {{"format", "rle"}, {"rle", to_brush_rle(mask)}};
-  const auto [width, height] = mask.image_size();
-  Json points = Json::array();
-  for (const cv::Point2f& vertex : to_single_ring(mask)) {
-    points.push_back({percent(vertex.x, width), percent(vertex.y, height)});
-  }
-  return {{"points", std::move(points)}, {"closed", true}};
+  if (shape == "rectangle") return box_value(mask.box(), mask.image_size());
+  if (shape == "brush") return brush_value(mask);
+  return polygon_value(to_single_ring(mask), mask.image_size());
 }
 
 }  // namespace
-
-Json box_value(const Mask& mask) {
-  const auto [width, height] = mask.image_size();
-  const cv::Rect box = mask.box();
-  const double x = percent(box.x, width);
-  const double y = percent(box.y, height);
-  return {{"x", x},
-          {"y", y},
-          {"width", percent(box.br().x, width) - x},
-          {"height", percent(box.br().y, height) - y},
-          {"rotation", 0}};
-}
 
 Json to_region(const Segmentation& animal, const Control& output, const Placement& placement,
                const Config& config, const http::JsonView& data) {

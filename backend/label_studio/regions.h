@@ -25,7 +25,4 @@ struct Placement {
 Json to_region(const Segmentation& animal, const Control& output, const Placement& placement,
                const Config& config, const http::JsonView& data);
 
-/// x, y, width, height and rotation, in percent.
-Json box_value(const Mask& mask);
-
 }  // namespace herdmask::label_studio

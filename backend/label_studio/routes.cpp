@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "http/base64.h"
+#include "formats/text.h"
 #include "label_studio/config.h"
 #include "label_studio/pictures.h"
 #include "label_studio/prompts.h"
@@ -81,7 +81,7 @@ class Backend : public std::enable_shared_from_this<Backend> {
     constexpr std::string_view scheme = "Basic ";
     const std::string_view given = http::header(request.headers, "authorization");
     if (given.starts_with(scheme)) {
-      const std::string login = http::from_base64(given.substr(scheme.size()), "The password");
+      const std::string login = from_base64(given.substr(scheme.size()), "The password");
       // Comparing hashes takes a time that says nothing of how much was right.
       const std::string password = login.substr(login.find(':') + 1);
       if (ContentKey::of(password) == ContentKey::of(options_.password)) return;

@@ -161,6 +161,23 @@ def encoded(picture, kind="PNG", **options):
     return file.getvalue()
 
 
+def taken_sideways(picture):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return encoded(picture.transpose(Image.Transpose.ROTATE_90), "JPEG", exif=exif, quality=95)
+
+
+def brush_mask(rle):
+    """Decodes a Label Studio brush region of scene()'s size."""
+    bits = "".join(f"{byte:08b}" for byte in rle)
+    at, values = 53, []
+    while len(values) < int(bits[:32], 2):
+        width = (3, 4, 8, 16)[int(bits[at + 1 : at + 3], 2)]
+        count, at = int(bits[at + 3 : at + 3 + width], 2) + 1, at + 3 + width + 8
+        values += [int(bits[at - 8 : at], 2)] * count
+    return np.reshape(values, (240, 320, 4))[..., 3] == 255
+
+
 def iou(a, b):
     return (a & b).sum() / (a | b).sum()
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from cvat_gateway import CROPPED, EITHER, SHAPES, Gateway
 from PIL import Image
-from serving import Server, StandIn, assert_refused, encoded, iou, scene
+from serving import Server, StandIn, assert_refused, encoded, iou, scene, taken_sideways
 
 PICTURE, (PIG, COW) = scene()
 IMAGE = encoded(PICTURE)
@@ -78,16 +78,10 @@ def test_base64_may_be_escaped_or_wrapped(server):
     assert reply == cvat.click(IMAGE, [[90, 70]]).json()
 
 
-def sideways():
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    return encoded(PICTURE.transpose(Image.Transpose.ROTATE_90), "JPEG", exif=exif, quality=95)
-
-
 @pytest.mark.parametrize(
     "image",
     [
-        sideways(),
+        taken_sideways(PICTURE),
         encoded(PICTURE.convert("CMYK"), "JPEG", quality=95),
         encoded(Image.fromarray(np.array(PICTURE.convert("L")).astype(np.uint16) * 16), "TIFF"),
     ],

@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 import pytest
-from serving import Server, StandIn, assert_refused, encoded, fill, iou, scene
+from serving import Server, StandIn, assert_refused, brush_mask, encoded, fill, iou, scene
 
 PICTURE, (PIG, COW) = scene()
 IMAGE = encoded(PICTURE)
@@ -45,16 +45,6 @@ def brush_rle(mask):
         for start in range(0, run.size, 65536):
             bits += f"111{min(run.size - start, 65536) - 1:016b}{255 * int(run[0]):08b}"
     return [int(bits[i : i + 8].ljust(8, "0"), 2) for i in range(0, len(bits), 8)]
-
-
-def brush_mask(rle):
-    bits = "".join(f"{byte:08b}" for byte in rle)
-    at, values = 53, []
-    while len(values) < int(bits[:32], 2):
-        width = (3, 4, 8, 16)[int(bits[at + 1 : at + 3], 2)]
-        count, at = int(bits[at + 3 : at + 3 + width], 2) + 1, at + 3 + width + 8
-        values += [int(bits[at - 8 : at], 2)] * count
-    return np.reshape(values, (240, 320, 4))[..., 3] == 255
 
 
 def polygon_mask(entry):
