@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include <spdlog/spdlog.h>
@@ -34,11 +35,17 @@ Labels labels_where(const Labels& labels, const auto& wanted) {
   return some;
 }
 
-FrameToCheck rate(const TrackedFrame& frame) {
-  // Seen animals first: an absent one's score tells nothing of an outline.
-  const auto weakest = std::ranges::min_element(frame.animals, {}, [](const Animal& animal) {
-    return std::pair(animal.mask.empty(), animal.score);
+/// Points to an animal that has just gone or come back, or else to the weakest outline. `absent`
+/// holds the ids absent on the frame before, and is brought up to date.
+FrameToCheck rate(const TrackedFrame& frame, std::set<int>& absent) {
+  const auto weakest = std::ranges::min_element(frame.animals, {}, [&](const Animal& animal) {
+    const bool gone = animal.mask.empty();
+    return std::tuple(gone == absent.contains(animal.id), gone, animal.score);
   });
+  absent.clear();
+  for (const Animal& animal : frame.animals) {
+    if (animal.mask.empty()) absent.insert(animal.id);
+  }
   return {frame.index, frame.doubt, weakest->id};
 }
 
@@ -64,6 +71,7 @@ struct TrackJob::State {
   bool last_was_damaged = false;
   TrackSummary summary;
   std::vector<FrameToCheck> rated;
+  std::set<int> absent;
 
   void start() {
     labels = outline_seeds(frames, seeds, tracking, options.progress);
@@ -202,7 +210,7 @@ std::optional<TrackedFrame> TrackJob::next() {
     job.keep_labels(*frame);
     if (frame->animals.empty()) continue;
     ++job.summary.frames;
-    job.rated.push_back(rate(*frame));
+    job.rated.push_back(rate(*frame, job.absent));
     return frame;
   }
   return std::nullopt;

@@ -5,11 +5,13 @@
 #include <span>
 #include <utility>
 
+#include <opencv2/imgproc.hpp>
 #include <spdlog/spdlog.h>
 
 #include "common/error.h"
 #include "common/error_context.h"
 #include "common/limits.h"
+#include "geometry/difference.h"
 
 namespace herdmask {
 namespace {
@@ -72,21 +74,43 @@ Image read_seed_frame(FrameSource& frames, int index) {
   return image;
 }
 
-/// Outlines yield to masks that a person drew and to smaller outlines, which lie in front or are
-/// the better fit. One that loses most of itself was of an animal that already has an id.
-void add_outlines(std::vector<Animal> outlines, std::vector<Animal>& animals, int frame) {
-  std::ranges::stable_sort(outlines, {}, [](const Animal& animal) { return animal.mask.area(); });
-  for (const auto& [id, mask, score, origin] : outlines) {
-    cv::Mat1b pixels = mask.pixels().clone();
-    for (const Animal& other : animals) {
-      if (overlap(mask, other.mask) > 0) pixels.setTo(0, other.mask.crop(mask.box()));
+Mask without(Mask mask, std::span<const Animal> others) {
+  for (const Animal& other : others) mask = herdmask::without(mask, other.mask);
+  return mask;
+}
+
+/// An outline that lost most of itself to other animals was of one that already has an id.
+bool has_its_own(const Mask& outline, const Mask& rest) { return rest.area() * 5 > outline.area(); }
+
+/// The prompt, with a negative click deep inside each neighbour that its outline has swallowed.
+Prompt excluding(Prompt prompt, const Mask& outline, std::span<const Animal> others) {
+  for (const auto& [id, mask, score, origin] : others) {
+    if (2 * overlap(outline, mask) <= mask.area() || prompt.clicks.size() >= limits::clicks)
+      continue;
+    const cv::Rect frame = mask.box() + cv::Point(-1, -1) + cv::Size(2, 2);
+    cv::Mat depth;
+    cv::distanceTransform(mask.crop(frame), depth, cv::DIST_L2, cv::DIST_MASK_3);
+    cv::Point deepest;
+    cv::minMaxLoc(depth, nullptr, nullptr, nullptr, &deepest);
+    prompt.clicks.push_back({frame.tl() + deepest, false});
+  }
+  return prompt;
+}
+
+/// Outlines yield to masks that a person drew and to smaller outlines, which are the better fit.
+void add_outlines(const Image& image, std::vector<std::pair<const Seed*, Mask>> outlines,
+                  const Tracking& tracking, std::vector<Animal>& animals) {
+  std::ranges::stable_sort(outlines, {}, [](const auto& outline) { return outline.second.area(); });
+  for (auto& [seed, mask] : outlines) {
+    const Prompt narrower = excluding(seed->prompt, mask, animals);
+    if (narrower.clicks != seed->prompt.clicks && has_its_own(mask, without(mask, animals))) {
+      mask = tracking.outline(image, narrower);
     }
-    const Mask rest(mask.image_size(), pixels, mask.box().tl());
-    if (rest.area() * 5 > mask.area()) {
-      animals.push_back({id, rest});
+    if (const Mask rest = without(mask, animals); has_its_own(mask, rest)) {
+      animals.push_back({seed->id, rest});
     } else {
-      spdlog::warn("The clicks or box of animal {} on frame {} outline no animal of its own", id,
-                   frame);
+      spdlog::warn("The clicks or box of animal {} on frame {} outline no animal of its own",
+                   seed->id, seed->frame);
     }
   }
 }
@@ -130,18 +154,18 @@ Labels outline_seeds(FrameSource& frames, const Seeds& seeds, const Tracking& tr
   for (const std::span<const Seed> together : by_frame(seeds)) {
     const int frame = together[0].frame;
     std::vector<Animal>& animals = labels[frame];
-    std::vector<Animal> outlines;
+    std::vector<std::pair<const Seed*, Mask>> outlines;
     Image image;
     for (const Seed& seed : together) {
       if (seed.needs_outlining()) {
         if (progress) progress("Outlining the seeds", done++, total);
         if (image.empty()) image = read_seed_frame(frames, frame);
-        outlines.push_back({seed.id, tracking.outline(image, seed.prompt)});
+        outlines.emplace_back(&seed, tracking.outline(image, seed.prompt));
       } else {
         animals.push_back({seed.id, seed.says_absent() ? Mask(frames.size()) : *seed.prompt.mask});
       }
     }
-    add_outlines(std::move(outlines), animals, frame);
+    add_outlines(image, std::move(outlines), tracking, animals);
     std::ranges::sort(animals, {}, &Animal::id);
   }
 

@@ -17,7 +17,7 @@ struct FrameSpan {
 struct FrameToCheck {
   int index = 0;
   float doubt = 0;  ///< How much a person's look would be worth, from 0 to 1.
-  int id = 0;       ///< The animal with the lowest score.
+  int id = 0;       ///< The animal to look at.
 };
 
 /// The most doubtful of `frames`, which are in order of time, ranked. Neighbours share their cause

@@ -4,13 +4,10 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "geometry/difference.h"
+
 namespace herdmask {
 namespace {
-
-Mask without(const Mask& mask, const Mask& ignored) {
-  if ((mask.box() & ignored.box()).empty()) return mask;
-  return {mask.image_size(), cv::Mat1b(mask.pixels() & ~ignored.crop(mask.box())), mask.box().tl()};
-}
 
 /// The pixels of `region` that differ from their right, lower or lower-right neighbour.
 cv::Mat1b boundary(const Mask& mask, cv::Rect region) {

@@ -6,7 +6,7 @@ from conftest import run_herdmask
 from PIL import Image
 from vos_benchmark.benchmark import VideoEvaluator
 
-CLIPS = {"davis": "libby", "pigs": "dense_b_0613"}
+CLIPS = {"davis": "libby", "pigs": "20230601_144320_0215"}
 
 
 def evaluate(layout, *arguments):
@@ -44,7 +44,7 @@ def test_last_chooses_the_frames_and_a_swap_is_counted(data, tmp_path):
     layout, clip = data / "video/pigs", CLIPS["pigs"]
     for frame, path in enumerate(sorted((layout / "Annotations" / clip).iterdir())[:8]):
         true = Image.open(path)
-        ids = np.uint8([0, 2, 1, 3, 4] if frame >= 6 else range(5))[np.array(true)]
+        ids = np.uint8([0, 2, 1, 3] if frame >= 6 else range(4))[np.array(true)]
         save_like(true, ids, tmp_path / clip / path.name)
     scoring = ("--sequence", clip, "--predictions", tmp_path, "--last")
     before, after = evaluate(layout, *scoring, 5), evaluate(layout, *scoring, 6)
@@ -59,7 +59,7 @@ def test_its_own_tracks_score_the_same_once_written(data, tmp_path):
     layout, clip = data / "video/pigs", CLIPS["pigs"]
     report = evaluate(layout, "--sequence", clip, "--out", tmp_path)
     assert_agrees(report, layout, tmp_path, clip)
-    assert report["j"]["mean"] > 0.88
+    assert report["j"]["mean"] > 0.8
     assert report["identity_switches"] == 0
     assert report["seconds_per_frame"] > 0
     assert report["t"] > 0

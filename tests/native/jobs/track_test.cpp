@@ -140,6 +140,17 @@ TEST(Track, OutlinesClicksAndBoxes) {
               ThrowsMessage<InputError>(HasSubstr("animal 7 on frame 9 outline nothing")));
 }
 
+TEST(Track, AnOutlineThatSwallowsANeighbourIsToldToLeaveItOut) {
+  Pen pen(1);
+  Tracking greedy = stand_in_tracking();
+  greedy.outline = [](const Image&, const Prompt& prompt) {
+    const Click& last = prompt.clicks.back();
+    const bool told = !last.positive && truth(2, 0).contains(last.pixel(frame_size));
+    return told ? truth(1, 0) : Mask(frame_size, cv::Mat1b(20, 9, 255));
+  };
+  expect_true_tracks(track(pen, {{0, 1, {.clicks = {{{3, 4}}}}}, seed(2, 0)}, {}, greedy), 2);
+}
+
 TEST(Track, KeepsToTheRangeAndStepButNotAtTheCostOfALabel) {
   Pen pen(100);
   pen.deleted = {30};
@@ -195,6 +206,13 @@ TEST(Track, ProgressRisesToItsTotal) {
         }});
   EXPECT_TRUE(std::ranges::is_sorted(done));
   EXPECT_EQ(done.back(), 91);
+}
+
+TEST(Review, PointsToTheAnimalThatGoesOrComesBack) {
+  Pen pen(2);
+  const Seeds seeds{seed(1, 0), seed(2, 0), seed(3, 0), {1, 2}};
+  EXPECT_THAT(track(pen, seeds).summary.to_check,
+              ElementsAre(testing::Field(&FrameToCheck::id, 2)));
 }
 
 TEST(Review, NamesTheMostDoubtfulFramesButNoNeighbours) {
