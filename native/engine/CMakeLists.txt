@@ -12,6 +12,7 @@ herdmask_library(engine
     segmenter.cpp
     shared_cache.cpp
     shape.cpp
+    sighting.cpp
     track.cpp
     tracking_state.cpp
     view.cpp

@@ -35,6 +35,18 @@ Recollection::Memory placed(const AnimalMemory::Frame& frame, int age, const Enc
 
 }  // namespace
 
+std::vector<Sighting> readings_of(const sam2::Decoded& decoded, cv::Rect2f area) {
+  std::vector<Sighting> readings;
+  for (int mask = 1; mask < 4; ++mask) {
+    readings.push_back({{as_map(decoded.logits[mask]).clone(), area},
+                        decoded.quality[mask],
+                        decoded.presence,
+                        decoded.tokens[mask]});
+  }
+  std::ranges::stable_sort(readings, std::greater(), &Sighting::quality);
+  return readings;
+}
+
 void AnimalMemory::label(const Networks& networks, const Encoding& encoding,
                          const sam2::Region& region, const Mask& mask) {
   const cv::Mat1f shares = encoding.coverage(mask, region, sam2::token_pixels);
@@ -44,7 +56,8 @@ void AnimalMemory::label(const Networks& networks, const Encoding& encoding,
                               no_click, networks.memory_encoder.as_prompt(pixels));
   labelled.push_back(frame_of(networks, encoding, region, pixels));
   labelled_pointers.push_back(
-      {step++, networks.memory_encoder.pointer(decoded.tokens[decoded.best_reading()])});
+      {step++,
+       networks.memory_encoder.pointer(decoded.tokens[decoded.best_reading()], decoded.presence)});
   if (labelled.size() > labelled_frames) {
     labelled.erase(labelled.begin() + 1);
     labelled_pointers.erase(labelled_pointers.begin() + 1);
@@ -58,7 +71,8 @@ void AnimalMemory::remember(const Networks& networks, const Encoding& encoding,
   const cv::Mat1f logits = sighting.map.sampled(
       encoding.in_image(region), cv::Size(region.width, region.height) * sam2::token_pixels);
   recent.push_front(frame_of(networks, encoding, region, as_tensor(logits).sigmoid_()));
-  recent_pointers.push_front({step++, networks.memory_encoder.pointer(sighting.token)});
+  recent_pointers.push_front(
+      {step++, networks.memory_encoder.pointer(sighting.token, sighting.presence)});
   if (recent.size() > recent_frames) recent.pop_back();
   if (recent_pointers.size() > Recollection::oldest_pointer) recent_pointers.pop_back();
 }
@@ -80,16 +94,7 @@ std::vector<Sighting> AnimalMemory::look(const Networks& networks, const Encodin
   const sam2::Decoded decoded =
       networks.decoder.decode(networks.memory_attention(encoding.features, region, past),
                               encoding.features, region, no_click);
-
-  std::vector<Sighting> readings;
-  for (int mask = 1; mask < 4; ++mask) {
-    readings.push_back({{as_map(decoded.logits[mask]).clone(), encoding.in_image(region)},
-                        decoded.quality[mask],
-                        decoded.presence,
-                        decoded.tokens[mask]});
-  }
-  std::ranges::stable_sort(readings, std::greater(), &Sighting::quality);
-  return readings;
+  return readings_of(decoded, encoding.in_image(region));
 }
 
 }  // namespace herdmask

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "engine/encoding.h"
+#include "engine/knob.h"
 #include "engine/outline.h"
 
 namespace herdmask {
@@ -14,6 +15,9 @@ struct Sighting {
   float presence = 0;  ///< A logit: above zero if the animal is there at all.
   Tensor token;
 };
+
+/// The decoder's three readings of a region that covers `area`, the surest first.
+std::vector<Sighting> readings_of(const sam2::Decoded& decoded, cv::Rect2f area);
 
 /// What SAM 2.1 remembers of one animal. Memories are kept by their place in the frame, so each
 /// frame may be encoded through a different view.
@@ -28,7 +32,7 @@ struct AnimalMemory {
   };
 
   /// How many tracked frames to attend to. SAM 2.1 as published takes six.
-  std::size_t recent_frames = 2;
+  std::size_t recent_frames = knob("RECENT", 2);
 
   int step = 0;  ///< The frames remembered so far.
   std::deque<Frame> labelled;
@@ -42,7 +46,7 @@ struct AnimalMemory {
   void remember(const Networks& networks, const Encoding& encoding, const sam2::Region& region,
                 const Sighting& sighting);
 
-  /// Looks for the animal in a region. Gives the decoder's three readings, the surest first.
+  /// Looks for the animal in a region.
   [[nodiscard]] std::vector<Sighting> look(const Networks& networks, const Encoding& encoding,
                                            const sam2::Region& region) const;
 };

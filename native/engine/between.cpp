@@ -14,10 +14,6 @@ const float most_disagreement = knob("DISAGREE", 0.1F);
 /// Each animal's worst disagreement.
 using Disagreements = std::map<int, float>;
 
-Shape shape_or_none(const Shapes& shapes, int id) {
-  return shapes.contains(id) ? shapes.at(id) : Shape();
-}
-
 class Filler {
  public:
   explicit Filler(Stretch& stretch) : stretch_(stretch), frames_(stretch.frames) {

@@ -36,12 +36,19 @@ cv::Mat1b Flow::picture(const cv::Mat1b& grey, const View& view) {
 }
 
 Flow::Flow(const cv::Mat1b& here, const cv::Mat1b& there, const View& view) : area_(view.area) {
-  const auto search = cv::DISOpticalFlow::create(cv::DISOpticalFlow::PRESET_FAST);
-  search->setFinestScale(knob("FINEST", 0));
-  search->setPatchStride(knob("STRIDE", 4));
-  search->setGradientDescentIterations(knob("GD", 12));
-  search->setVariationalRefinementIterations(knob("VAR", 2));
-  search->calc(here, there, sources_);
+  cv::absdiff(here, there, mismatch_);
+  cv::Mat1b change;
+  cv::blur(mismatch_, change, {5, 5});
+  if (cv::norm(change, cv::NORM_INF) <= largest_match) {
+    sources_ = cv::Mat2f::zeros(here.size());  // A fixed camera on resting animals.
+  } else {
+    const auto search = cv::DISOpticalFlow::create(cv::DISOpticalFlow::PRESET_FAST);
+    search->setFinestScale(knob("FINEST", 0));
+    search->setPatchStride(knob("STRIDE", 4));
+    search->setGradientDescentIterations(knob("GD", 12));
+    search->setVariationalRefinementIterations(knob("VAR", 2));
+    search->calc(here, there, sources_);
+  }
   for (int y = 0; y < sources_.rows; ++y) {
     for (int x = 0; x < sources_.cols; ++x) sources_(y, x) += cv::Vec2f(x, y);
   }

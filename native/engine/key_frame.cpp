@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "engine/knob.h"
 #include "kernels/parallel.h"
@@ -10,8 +9,6 @@
 namespace herdmask {
 namespace {
 
-/// How much agreeing with the expected shape counts beside a reading's own quality.
-const float weight_of_expectation = knob("EXPECT", 0.2F);
 /// Shapes that share this much of the smaller one are one animal.
 constexpr float same_animal = 0.6F;
 /// Below this share, a sighting has nothing to do with where the animal was.
@@ -19,7 +16,6 @@ constexpr float least_continuity = 0.1F;
 constexpr float score_to_remember = 0.5F;
 constexpr float score_to_resume = 0.5F;
 constexpr float score_of_a_rival = 0.7F;
-const float memory_margin = knob("MEMMARGIN", 2);
 
 /// An animal to a thread if there are enough to go round, and else each on all threads in turn.
 template <class Task>
@@ -31,13 +27,6 @@ void for_each_animal(const Networks& networks, std::int64_t count, const Task& t
   for (std::int64_t index = 0; index < count; ++index) task(index);
 }
 
-Shape shape_of(const Sighting& sighting) {
-  if (sighting.presence <= 0) return {};
-  LogitMap map{sighting.map.logits.clone(), sighting.map.area};
-  map.tidy();
-  return {map, sighting.quality / (1 + std::exp(-sighting.presence)), Origin::computed};
-}
-
 /// Whether the shape runs into a side of `window` that is not the frame's.
 bool cut_off(const Shape& shape, cv::Rect2f window, cv::Size frame_size) {
   const cv::Rect2f frame(cv::Point2f(), frame_size);
@@ -47,18 +36,8 @@ bool cut_off(const Shape& shape, cv::Rect2f window, cv::Size frame_size) {
 
 struct Findings {
   std::optional<Encoding> encoding;
-  std::map<int, Sighting> sightings;
+  std::map<int, Find> finds;
 };
-
-Sighting likeliest(std::vector<Sighting> readings, const Shape* expected) {
-  const auto merit = [&](const Sighting& reading) {
-    const float agreement = expected ? iou(Shape(reading.map, 1, Origin::computed), *expected) : 0;
-    return reading.quality + weight_of_expectation * agreement;
-  };
-  std::vector<float> merits(readings.size());
-  std::ranges::transform(readings, merits.begin(), merit);
-  return std::move(readings[std::ranges::max_element(merits) - merits.begin()]);
-}
 
 /// Encodes the part of the frame that holds all `places`, and looks in each for its animal unless
 /// that is labelled. Tries once more with more room for those that turn out to need it.
@@ -79,17 +58,16 @@ Findings look(const Networks& networks, const Tracks& tracks, const FrameToTrack
         fprintf(stderr, "  encode %d: %dx%d for %zu\n", frame.index, view.input_size.width,
                 view.input_size.height, places.size());
     }
-    std::vector<Sighting> sightings(wanted.size());
+    std::vector<Find> finds(wanted.size());
     for_each_animal(networks, std::ssize(wanted), [&](std::int64_t index) {
       const int id = wanted[index];
       const sam2::Region region = found.encoding->region_round(places.at(id).surroundings(), 0);
-      sightings[index] = likeliest(tracks.at(id).memory.look(networks, *found.encoding, region),
-                                   expected.contains(id) ? &expected.at(id) : nullptr);
+      finds[index] = find_animal(networks, *found.encoding, region, tracks.at(id),
+                                 shape_or_none(expected, id));
     });
     std::vector<int> again;
     for (std::size_t index = 0; const int id : wanted) {
-      const Sighting& sighting = found.sightings[id] = sightings[index++];
-      const Shape shape = shape_of(sighting);
+      const auto& [sighting, shape] = found.finds[id] = finds[index++];
       if (!cut_off(shape, sighting.map.area, frame.image.size())) continue;
       places[id].box |= grown(shape.box, 0.1F * side_of(shape.box));
       again.push_back(id);
@@ -120,9 +98,10 @@ KeyFrame::KeyFrame(const Networks& networks, const Tracks& tracks, const FrameTo
     Course& course = courses_[id] = track.course;
     course.advance(hints.frames_since);
     if (course.status == Course::Status::seen) {
-      const auto expected = hints.expected.find(id);
-      places[id] = {expected == hints.expected.end() ? course.box : expected->second.box,
-                    course.size};
+      // Flow drops a piece that shows beyond a post, so keep the last place in sight as well.
+      const cv::Rect2f expected = shape_or_none(hints.expected, id).box;
+      const bool whole = course.area > 0.85F * course.full_area;
+      places[id] = course.round(whole && !expected.empty() ? expected : expected | course.box);
     } else if (course.lost() && (hints.search || course.frames_unseen <= Course::brief_loss)) {
       places[id] = course.whereabouts(frame_size);
     }
@@ -145,19 +124,23 @@ KeyFrame::KeyFrame(const Networks& networks, const Tracks& tracks, const FrameTo
 
   Findings found = look(networks, tracks, frame, places, hints.expected);
   encoding_ = std::move(found.encoding);
-  sightings_ = std::move(found.sightings);
-  for (const auto& [id, sighting] : sightings_) {
-    Shape shape = shape_of(sighting);
+  finds_ = std::move(found.finds);
+  for (const auto& [id, find] : finds_) {
+    const auto& [sighting, shape] = find;
     if (knob("TRACE", 0))
       fprintf(stderr, "  f%d id%d st%d q %.2f p %.1f cont %.2f area %.2f\n", frame.index, id,
               (int)courses_[id].status, sighting.quality, sighting.presence,
               continuity(id, shape, hints), shape.area / courses_[id].full_area);
-    if (!shape.empty() && is_same_animal(id, shape, hints)) shapes_[id] = std::move(shape);
+    if (!shape.empty() && is_same_animal(id, shape, hints)) shapes_[id] = shape;
   }
   separate(hints);
-  lost_any_ = std::ranges::any_of(sightings_, [&](const auto& entry) {
-    return courses_[entry.first].status == Course::Status::seen && !shapes_.contains(entry.first);
-  });
+  for (const auto& [id, find] : finds_) {
+    if (courses_[id].status != Course::Status::seen) continue;
+    lost_any_ = lost_any_ || !shapes_.contains(id);
+    const bool outgrown = courses_[id].outgrown_by(find.shape);
+    continuities_.push_back(outgrown ? 0 : continuity(id, shape_or_none(shapes_, id), hints));
+  }
+  std::ranges::sort(continuities_);
 }
 
 void KeyFrame::search_whole_frame(const Tracks& tracks, const Hints& hints,
@@ -171,7 +154,7 @@ void KeyFrame::search_whole_frame(const Tracks& tracks, const Hints& hints,
       whole.emplace(networks_, frame_.image, View::whole(frame_size).area,
                     View::whole(frame_size).input_size);
     const Shape shape =
-        shape_of(tracks.at(id).memory.look(networks_, *whole, whole->features.whole()).front());
+        find_animal(networks_, *whole, whole->features.whole(), tracks.at(id), {}).shape;
     const bool has_a_track = std::ranges::any_of(hints.expected, [&](const auto& other) {
       return containment(shape, other.second) > same_animal;
     });
@@ -221,32 +204,31 @@ void KeyFrame::separate(const Hints& hints) {
            : courses_[id].lost()            ? -1
                                             : continuity(id, shape, hints);
   };
-  std::set<int> ousted;
-  for (const auto& [id, shape] : shapes_) {
-    for (const auto& [other_id, other] : shapes_) {
-      if (id == other_id || shape.origin == Origin::labelled ||
-          containment(shape, other) <= same_animal)
+  const Shapes claims = shapes_;
+  for (const auto& [id, shape] : claims) {
+    for (const auto& [other_id, other] : claims) {
+      if (id == other_id || shape.origin == Origin::labelled || !shapes_.contains(id)) continue;
+      const float shared = overlap(shape, other);
+      if (shared <= same_animal * other.area &&
+          !(courses_[id].lost() && shared > same_animal * shape.area))
         continue;
-      // One that has only spread over its neighbour gives that part back instead.
-      const bool mostly_its_own = overlap(shape, other) < same_animal * shape.area;
-      const bool spread_over =
-          overlap(shape, other) < same_animal * other.area && !courses_[id].lost();
-      if (!mostly_its_own && !spread_over && claim(id, shape) <= claim(other_id, other))
-        ousted.insert(id);
+      if (shared <= same_animal * shape.area && !courses_[other_id].lost()) {
+        shapes_[id] = without(shapes_[id], other);  // It has only spread over its neighbour.
+      } else if (claim(id, shape) <= claim(other_id, other)) {
+        shapes_.erase(id);
+      }
     }
   }
-  for (const int id : ousted) shapes_.erase(id);
   share_out(shapes_);
 }
 
 Shapes KeyFrame::outline(const Networks& networks, const Tracks& tracks, const FrameToTrack& frame,
                          const Shapes& expected) {
   std::map<int, Whereabouts> places;
-  for (const auto& [id, shape] : expected) places[id] = {shape.box, tracks.at(id).course.size};
+  for (const auto& [id, shape] : expected) places[id] = tracks.at(id).course.round(shape.box);
   Shapes shapes;
-  for (const auto& [id, sighting] : look(networks, tracks, frame, places, expected).sightings) {
-    Shape shape = shape_of(sighting);
-    if (containment(shape, expected.at(id)) >= least_continuity) shapes[id] = std::move(shape);
+  for (const auto& [id, find] : look(networks, tracks, frame, places, expected).finds) {
+    if (containment(find.shape, expected.at(id)) >= least_continuity) shapes[id] = find.shape;
   }
   return shapes;
 }
@@ -267,12 +249,14 @@ void KeyFrame::commit(Tracks& tracks) const {
     const int id = present[index];
     const Shape& shape = shapes_.at(id);
     AnimalMemory& memory = tracks.at(id).memory;
-    const sam2::Region region = encoding_->region_round(shape.box, memory_margin);
+    // The neighbours are remembered too, as what the animal is not.
+    const sam2::Region region = encoding_->region_round(
+        Whereabouts{shape.box, tracks.at(id).course.size}.surroundings(), 0);
     if (shape.origin == Origin::labelled) {
       memory.label(networks_, *encoding_, region,
                    std::ranges::find(frame_.labelled, id, &Animal::id)->mask);
-    } else if (shape.score >= score_to_remember) {
-      Sighting settled = sightings_.at(id);
+    } else if (shape.score >= score_to_remember && !tracks.at(id).course.outgrown_by(shape)) {
+      Sighting settled = finds_.at(id).sighting;
       settled.map = shape.map;
       memory.remember(networks_, *encoding_, region, settled);
     }

@@ -6,7 +6,7 @@
 
 #include "engine/flow.h"
 #include "engine/propagator.h"
-#include "engine/track.h"
+#include "engine/sighting.h"
 
 namespace herdmask {
 
@@ -38,6 +38,8 @@ class KeyFrame {
   [[nodiscard]] const Shapes& shapes() const { return shapes_; }
   /// Whether an animal that was being followed is gone.
   [[nodiscard]] bool lost_any() const { return lost_any_; }
+  /// For each animal being followed, lowest first: its IoU with where it was expected.
+  [[nodiscard]] const std::vector<float>& continuities() const { return continuities_; }
 
   /// Moves the tracks on, and adds the frame to the memory of each animal that is beyond doubt.
   void commit(Tracks& tracks) const;
@@ -53,9 +55,10 @@ class KeyFrame {
   const FrameToTrack& frame_;
   std::map<int, Course> courses_;
   std::optional<Encoding> encoding_;
-  std::map<int, Sighting> sightings_;
+  std::map<int, Find> finds_;
   Shapes shapes_;
   bool lost_any_ = false;
+  std::vector<float> continuities_;
 };
 
 }  // namespace herdmask

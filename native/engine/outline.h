@@ -18,6 +18,8 @@ struct LogitMap {
   [[nodiscard]] cv::Rect2f box() const;
   /// The cell under a point of the image, or the nearest one.
   [[nodiscard]] cv::Point cell(cv::Point2f in_image) const;
+  /// The point of the image that lies furthest inside the animal.
+  [[nodiscard]] cv::Point2f deepest_point() const;
   /// Interpolated onto a grid of `size` over `part` of the image. Edge cells extend outwards.
   [[nodiscard]] cv::Mat1f sampled(cv::Rect2f part, cv::Size size) const;
   /// The pixels above zero.

@@ -15,12 +15,13 @@
 namespace herdmask {
 namespace {
 
-/// Frames from one key frame to the next. One between can still become a key frame, so trying
-/// two costs little even when the networks turn out to be needed on every frame.
-const int least_spacing = knob("MINGAP", 2);
-const int most_spacing = knob("MAXGAP", 10);
+/// Frames from one key frame to the next.
+const int most_spacing = knob("MAXGAP", 16);
 /// A frame becomes a key frame once an animal has moved by this share of its size.
 const float most_motion = knob("MOTION", 0.15F);
+/// An animal that ends up further from where flow put it, by IoU, may have been outrun.
+const float least_continuity = knob("CONT", 0.45F);
+constexpr std::size_t most_waiting_pixels = 50'000'000;
 constexpr int frames_between_searches = 8;
 
 struct Waiting {
@@ -109,6 +110,7 @@ void Propagator::State::take(FrameToTrack frame) {
     if (!animal.mask.empty()) Prompt{.mask = animal.mask}.check(size);
   }
   Waiting next{.input = std::move(frame), .scene = waiting.empty() ? scene : waiting.back().scene};
+  cv::ipp::setUseIPP(false);
   cv::cvtColor(next.input.image, next.grey, cv::COLOR_RGB2GRAY);
   next.after_cut = next.scene.cuts_to(next.grey);
   waiting.push_back(std::move(next));
@@ -144,7 +146,9 @@ bool Propagator::State::moved_far(Waiting& frame) const {
 std::optional<std::size_t> Propagator::State::next_key_frame(bool no_more_frames) {
   const bool searching =
       std::ranges::any_of(tracks, [](const auto& entry) { return entry.second.course.lost(); });
-  const int limit = searching ? std::min(spacing, frames_between_searches) : spacing;
+  const int fit_in_memory = std::max<std::size_t>(2, most_waiting_pixels / (grey.total() + 1));
+  const int limit =
+      std::min({spacing, fit_in_memory, searching ? frames_between_searches : spacing});
   for (std::size_t index = 0; index < waiting.size(); ++index) {
     Waiting& frame = waiting[index];
     if (frame.after_cut) return index == 0 ? 0 : index - 1;
@@ -171,13 +175,15 @@ void Propagator::State::move_to(std::size_t key, std::vector<TrackedFrame>& resu
     return frames_since_search + static_cast<int>(key) + 1 >= frames_between_searches;
   };
   std::optional<KeyFrame> found;
-  // An animal lost over several frames may only have been outrun, so try a nearer frame.
+  const auto continuity = [&] {
+    return found->continuities().empty() ? 1 : found->continuities().front();
+  };
   for (;; key /= 2) {
     const Waiting& frame = waiting[key];
     found.emplace(networks, tracks, frame.input,
                   KeyFrame::Hints{frame.carried, &shapes, frame.flow ? &*frame.flow : nullptr,
                                   static_cast<int>(key) + 1, search_due()});
-    if (!found->lost_any() || key == 0) break;
+    if (continuity() >= least_continuity || key == 0) break;  // Or else try a nearer frame.
   }
   const std::optional<View> view = flow_view();
   std::vector<int> known = ids();
@@ -205,10 +211,13 @@ void Propagator::State::move_to(std::size_t key, std::vector<TrackedFrame>& resu
   if (knob("TRACE", 0))
     fprintf(stderr, "key %d gap %zu strain %.2f\n", last.input.index, key + 1, strain);
 
-  if (strain > 1 || found->lost_any()) {
-    spacing = std::max(least_spacing, static_cast<int>(key + 1) * 2 / 3);
-  } else if (strain < knob("EASY", 0.75F) && std::cmp_greater_equal(key + 1, spacing)) {
-    spacing = std::min(most_spacing, spacing + (strain < 0.4F ? 2 : 1));
+  const int taken = static_cast<int>(key) + 1;
+  if (continuity() < knob("CONT2", 0.7F)) {
+    spacing = std::max(1, taken / 2);
+  } else if (strain > 1) {
+    spacing = std::max(2, taken * 2 / 3);  // The frame between can still get the networks.
+  } else if (strain < knob("EASY", 0.75F) && continuity() > 0.8F && taken >= spacing) {
+    spacing = std::min(most_spacing, spacing + (strain < 0.4F && taken > 1 ? 2 : 1));
   }
   frames_since_search = found->lost_any() ? frames_between_searches
                         : search_due()    ? 0
@@ -225,6 +234,9 @@ void Propagator::State::move_to(std::size_t key, std::vector<TrackedFrame>& resu
 
 std::vector<TrackedFrame> Propagator::State::advance(bool no_more_frames) {
   networks.runtime.enter();
+  // On small pictures, OpenCV's Intel code spends longer asking what processor this is.
+#pragma omp parallel
+  cv::ipp::setUseIPP(false);
   std::vector<TrackedFrame> results;
   while (const auto key = next_key_frame(no_more_frames)) move_to(*key, results);
   return results;

@@ -24,10 +24,10 @@ LogitMap logits_of(const Mask& mask) {
   return {logits, pixels};
 }
 
-/// `shape` without the places where `rival` is surer.
-Shape yielded(const Shape& shape, const Shape& rival) {
+/// `shape` without the places where `rival` is surer, once its logits are multiplied by `weight`.
+Shape yielded(const Shape& shape, const Shape& rival, float weight) {
   cv::Mat1f other = rival.map.sampled(shape.map.area, shape.map.logits.size());
-  if (rival.origin == Origin::labelled) other *= 100;
+  other *= weight;
   cv::Mat1f logits = shape.map.logits.clone();
   cv::subtract(logits, other, logits, (other > 0) & (logits > 0));
   return {{logits, shape.map.area}, shape.score, shape.origin};
@@ -79,12 +79,14 @@ float containment(const Shape& a, const Shape& b) {
   return both > 0 ? both / std::min(a.area, b.area) : 0;
 }
 
+Shape without(const Shape& shape, const Shape& other) { return yielded(shape, other, 100); }
+
 void share_out(Shapes& shapes) {
   const Shapes claims = shapes;
   for (auto& [id, shape] : shapes) {
     for (const auto& [other_id, other] : claims) {
       if (other_id != id && shape.origin != Origin::labelled && !(shape.box & other.box).empty()) {
-        shape = yielded(shape, other);
+        shape = other.origin == Origin::labelled ? without(shape, other) : yielded(shape, other, 1);
       }
     }
   }

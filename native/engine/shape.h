@@ -29,11 +29,18 @@ struct Shape {
 /// The animals present on a frame, by id.
 using Shapes = std::map<int, Shape>;
 
+inline Shape shape_or_none(const Shapes& shapes, int id) {
+  return shapes.contains(id) ? shapes.at(id) : Shape();
+}
+
 /// The area in both.
 float overlap(const Shape& a, const Shape& b);
 float iou(const Shape& a, const Shape& b);
 /// The share of the smaller one that the other covers.
 float containment(const Shape& a, const Shape& b);
+
+/// `shape` without what `other` covers.
+Shape without(const Shape& shape, const Shape& other);
 
 /// Gives each contested place to the surer animal. A labelled one is always surer.
 void share_out(Shapes& shapes);

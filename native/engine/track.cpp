@@ -23,7 +23,7 @@ float gap_between(cv::Rect2f a, cv::Rect2f b) {
 Whereabouts Course::whereabouts(cv::Size frame_size) const {
   const cv::Rect2f onward = box + velocity * std::min(frames_unseen, brief_loss);
   const cv::Rect2f frame(cv::Point2f(), frame_size);
-  return {status == Status::hidden ? box | (onward & frame) : box, size};
+  return {status == Status::hidden ? box | (onward & frame) : box, size, 1};
 }
 
 void Course::advance(int frames) {
@@ -41,8 +41,12 @@ void Course::see(const Shape& shape) {
   }
   const float kept = status == Status::ended ? 0 : std::pow(shrinking, std::min(frames_unseen, 8));
   size = std::max(side_of(shape.box), size * kept);
-  full_area = std::max(shape.area, full_area * kept * kept);
+  // An animal that does come into full view gets there in a few key frames.
+  const float believable =
+      shape.origin == Origin::labelled ? shape.area : std::min(shape.area, 1.15F * full_area);
+  full_area = std::max(believable, full_area * kept * kept);
   box = shape.box;
+  area = shape.area;
   status = Status::seen;
   frames_unseen = 0;
   rival = {};

@@ -27,6 +27,7 @@ struct Course {
   Status status = Status::ended;
   cv::Rect2f box;        ///< Where it was last seen.
   float size = 0;        ///< See Whereabouts.
+  float area = 0;        ///< When it was last seen.
   float full_area = 0;   ///< Its area when nothing hides it.
   cv::Point2f velocity;  ///< Pixels a frame.
   int frames_unseen = 0;
@@ -34,6 +35,12 @@ struct Course {
   int rivals_seen = 0;
 
   [[nodiscard]] bool lost() const { return status == Status::hidden || status == Status::departed; }
+  /// Whether a shape is so much larger than the animal that it has likely taken in another.
+  [[nodiscard]] bool outgrown_by(const Shape& shape) const { return shape.area > 1.4F * full_area; }
+  /// Where to look for it if it is expected at `place`.
+  [[nodiscard]] Whereabouts round(cv::Rect2f place) const {
+    return {place, size, 1 - area / full_area};
+  }
   /// Where to look for it while it is lost.
   [[nodiscard]] Whereabouts whereabouts(cv::Size frame_size) const;
 

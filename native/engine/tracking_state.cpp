@@ -98,6 +98,7 @@ void visit(Archive& io, json& root, State& state) {
     io(at["status"], track.course.status);
     io(at["box"], track.course.box);
     io(at["size"], track.course.size);
+    io(at["area"], track.course.area);
     io(at["full_area"], track.course.full_area);
     io(at["velocity"], track.course.velocity);
     io(at["frames_unseen"], track.course.frames_unseen);

@@ -15,7 +15,7 @@ const float margin_share = knob("MARGIN", 0.25F);
 /// The encoder pixels along an animal's side: for one alone, and the fewest in a herd, where each
 /// animal's attention costs more than its share of the encoder.
 const float lone_animal_pixels = knob("PX", 384);
-const float herd_animal_pixels = knob("HPX", 192);
+const float herd_animal_pixels = knob("HPX", 176);
 /// Past this, enlarging a frame shows the networks nothing new.
 const float most_enlargement = knob("ZOOM", 3);
 constexpr float least_input = 224 * 224;
@@ -26,7 +26,8 @@ constexpr float most_input = 1344 * 768;
 }  // namespace
 
 cv::Rect2f Whereabouts::surroundings() const {
-  return grown(box, std::max(margin_share * size, (size - side_of(box)) * 0.75F) + 4);
+  return grown(
+      box, (margin_share + knob("HID", 1.2F) * std::clamp(hidden - 0.1F, 0.0F, 0.5F)) * size + 4);
 }
 
 View View::round(std::span<const Whereabouts> animals, cv::Size frame_size) {
@@ -43,7 +44,7 @@ View View::round(std::span<const Whereabouts> animals, cv::Size frame_size) {
   std::ranges::sort(sizes);
   const float count = std::ssize(animals);
   const float pixels =
-      std::max(herd_animal_pixels, lone_animal_pixels / std::sqrt(std::sqrt(count)));
+      std::max(herd_animal_pixels, lone_animal_pixels / std::pow(count, knob("POW", 0.4)));
   const float scale = std::min(pixels / sizes[(sizes.size() - 1) / 2], most_enlargement);
   const float budget =
       std::min(most_input, most_input_for_two * std::sqrt(std::max(1.0F, count / 2)));

@@ -11,6 +11,8 @@ struct Whereabouts {
   cv::Rect2f box;
   /// The side of a square as large as its box when nothing hides it.
   float size = 0;
+  /// The share of it that is out of sight.
+  float hidden = 0;
 
   /// The box with room to move, and for hidden parts to come back.
   [[nodiscard]] cv::Rect2f surroundings() const;

@@ -29,6 +29,7 @@ MemoryEncoder::MemoryEncoder(const Runtime& runtime, const Weights& weights)
     : device_(runtime.device),
       merge_(runtime.careful()),
       pointer_(token_head(runtime, weights / "object_pointer_proj")),
+      no_pointer_(weights["no_object_pointer"].to(runtime.device)),
       prompt_(weights.layer("mask_downsample")) {
   const Weights own = weights / "memory_encoder";
   for (int index = 0; Chain& chain : downsample_) {

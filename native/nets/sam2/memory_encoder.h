@@ -16,8 +16,10 @@ class MemoryEncoder {
   /// `mask` is [16 * height, 16 * width] over the region, from 0 to 1. Gives [tokens, 64].
   Tensor operator()(const Features& features, const Region& region, const Tensor& mask) const;
 
-  /// [1, 256], from one of Decoded::tokens.
-  [[nodiscard]] Tensor pointer(const Tensor& token) const { return pointer_(token.view({1, -1})); }
+  /// [1, 256], from one of Decoded::tokens and the presence that came with it.
+  [[nodiscard]] Tensor pointer(const Tensor& token, float presence) const {
+    return presence > 0 ? pointer_(token.view({1, -1})) : no_pointer_;
+  }
   /// A given mask, sized as above, as the decoder's mask prompt.
   [[nodiscard]] Tensor as_prompt(const Tensor& mask) const;
 
@@ -32,6 +34,7 @@ class MemoryEncoder {
   Chain merge_;
   std::array<Fuser, 2> fusers_;
   Chain pointer_;
+  Tensor no_pointer_;
   Affine prompt_;
 };
 
