@@ -134,8 +134,10 @@ void read_tracks(const Xml& xml, Labels& labels, AnnotationSet& set) {
   const std::vector<std::string_view> filter = split(step, "=");
   const double frame_step = filter.size() == 2 ? parse_number(filter[1], "frame_filter") : 1;
   const auto is_plain = [&](Node track) {
-    // An export for video turns each plain shape into a track that ends on the next frame.
+    // An export for video turns each plain shape into a track that ends on the next frame, if there
+    // is one.
     const std::vector<Node> shapes = shapes_in(track);
+    if (shapes.size() == 1) return group_of(track) > 0;
     return shapes.size() == 2 && flag_of(shapes[1], "outside", false) &&
            number_of(shapes[1], "frame") - number_of(shapes[0], "frame") <= frame_step;
   };

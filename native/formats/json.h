@@ -34,6 +34,7 @@ std::string as_text(const Json& value, std::string_view what);
 std::vector<double> as_numbers(const Json& value, std::string_view what);
 /// `value` itself, once it is known to be an array.
 const Json& as_list(const Json& value, std::string_view what);
+const Json& as_list(Json&& temporary, std::string_view what) = delete;
 
 // The same for an object's member.
 double number_at(const Json& object, std::string_view key);

@@ -59,8 +59,8 @@ double parse_number(std::string_view text, std::string_view what) {
   std::string_view digits = trimmed(text);
   if (digits.starts_with('+')) digits.remove_prefix(1);
   double number = 0;
-  const char* last = digits.data() + digits.size();
-  const auto [end, error] = std::from_chars(digits.data(), last, number);
+  const char* last = std::to_address(digits.end());
+  const auto [end, error] = std::from_chars(std::to_address(digits.begin()), last, number);
   if (error != std::errc{} || end != last || !std::isfinite(number)) {
     throw InputError("\"{}\" should be a number, but is {:?}", what, text.substr(0, 40));
   }

@@ -177,6 +177,20 @@ TEST_F(Readers, CvatKeyframesAreSeedsButInterpolationAndClosingAPlainShapeAreNot
                           std::tuple(7, 6, Origin::labelled)));
 }
 
+TEST_F(Readers, GroupedMasksExportedAsShortTracksStayOneAnimal) {
+  const auto mask = [](int frame, int outside) {
+    return fmt::format(
+        "<mask frame='{}' outside='{}' rle='0, 1' left='1' top='1' width='1' height='1'/>", frame,
+        outside);
+  };
+  const auto found =
+      seeds("a.xml", cvat("<track id='0' group_id='9'>" + mask(5, 0) + mask(6, 1) +
+                          "</track><track id='1' group_id='9'>" + mask(99, 0) + "</track>"));
+  ASSERT_EQ(found.size(), 2U);
+  EXPECT_EQ(found[0].animals.at(0).id, 9);
+  EXPECT_EQ(found[1].animals.at(0).id, 9);
+}
+
 TEST_F(Readers, AnimalsOnSeveralFramesNeedAnIdOrALabelOfTheirOwn) {
   const auto frame = [](int number, const char* first, const char* second) {
     return fmt::format(R"(<image name="frame_{:06}"><points label="{}" points="1,1"/>
