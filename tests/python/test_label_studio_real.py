@@ -2,11 +2,13 @@
 
 import io
 import json
+import re
 import zipfile
 
 import cv2
 import numpy as np
 import pytest
+from conftest import ROOT, run_herdmask
 from PIL import Image
 from pycocotools.coco import COCO
 from real_label_studio import documented_config, label_studio, signed_in_browser
@@ -146,3 +148,34 @@ def test_a_stroke_as_the_browser_encodes_it(studio, backend, page):
     (region,) = studio.post(path, {"task": task, "context": context})["data"]["result"]
     assert region["value"]["brushlabels"] == ["Pig"]
     assert iou(brush_mask(region["value"]["rle"]), cow) > 0.85
+
+
+@pytest.mark.parametrize("form", ["label-studio", "label-studio-brush", "video"])
+def test_written_tasks_import_and_their_export_reads_back(studio, tmp_path, form):
+    configs = re.findall(r"```xml\n(.*?)```", (ROOT / "docs/formats.md").read_text(), re.S)
+    config = configs[1] if form == "video" else configs[0]
+    if form.endswith("brush"):
+        config = config.replace("PolygonLabels", "BrushLabels")
+    picture, masks = scene()
+    Image.fromarray(np.uint8(masks[0]) + 2 * np.uint8(masks[1])).save(tmp_path / "00002.png")
+    (tmp_path / "labels.json").write_text(json.dumps({"00002": {"1": "cow", "2": "cow"}}))
+    frames = []
+    if form == "video":
+        frames = ["--frames", tmp_path / "pen.avi"]
+        video = cv2.VideoWriter(frames[1], cv2.VideoWriter.fourcc(*"MJPG"), 10, picture.size)
+        for _ in range(5):
+            video.write(np.array(picture))
+        video.release()
+
+    def convert(source, target, *options):
+        run_herdmask("convert", tmp_path / source, "--out", tmp_path / target, *frames, *options)
+        return (tmp_path / target).read_bytes()
+
+    tasks = convert("00002.png", "tasks.json", "--format", "label-studio" if frames else form)
+    project, _ = studio.project(config)
+    studio.upload(project, "tasks.json", tasks)
+    export = studio.call("GET", f"/api/projects/{project}/export?exportType=JSON").content
+    (tmp_path / "export.json").write_bytes(export)
+    rows = convert("export.json", "after.txt")
+    assert len(rows.splitlines()) == 2
+    assert rows == convert("tasks.json", "before.txt")
