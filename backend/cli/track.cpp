@@ -62,8 +62,8 @@ void print_json(const TrackSummary& summary, double seconds) {
 }
 
 void print_text(const TrackSummary& summary, double seconds) {
-  fmt::print("Tracked {} frames in {:.1f} s{}\n", summary.frames, seconds,
-             summary.computed < summary.frames ? ", reusing saved work" : "");
+  fmt::print("Tracked {} frame{} in {:.1f} s{}\n", summary.frames, summary.frames == 1 ? "" : "s",
+             seconds, summary.computed < summary.frames ? ", reusing saved work" : "");
   if (summary.to_check.empty()) return;
   fmt::print("Most worth checking:\n{:>9} {:>6} {:>7}\n", "frame", "doubt", "animal");
   for (const auto& [index, doubt, id] : summary.to_check) {

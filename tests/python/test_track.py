@@ -256,6 +256,17 @@ def test_python_takes_a_mask_for_each_id_or_a_file(model, video, seed):
     assert np.array_equal(next(model.track(video, seed, last=0)).ids, truth(0))
 
 
+def test_python_holds_its_state_folder_until_it_ends(model, video, tmp_path):
+    def start():
+        return model.track(video, {0: truth(0)}, last=2, state=tmp_path)
+
+    first = start()
+    with pytest.raises(herdmask.InputError, match="Another herdmask job"):
+        start()
+    scores = [frame.scores for frame in first]
+    assert [frame.scores for frame in start()] == scores
+
+
 @pytest.mark.parametrize(
     ("seeds", "cause"),
     [
