@@ -11,7 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-PROGRAM = Path(__file__).resolve().parents[1] / "build/bin/herdmask"
+from report import PROGRAM
+
 ANIMALS = 20
 BYTES_PER_IMAGE = 31_000
 

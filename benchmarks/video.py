@@ -23,21 +23,10 @@ from typing import Any
 import numpy as np
 import video_clips
 from PIL import Image
+from report import PROGRAM, ROOT, mebibytes, row, table
 
-ROOT = Path(__file__).resolve().parents[1]
-PROGRAM = ROOT / "build/bin/herdmask"
 DAVIS_LAST_FRAME = 48  # The shortest clip's last, so that every clip weighs the same.
 PARTS = ("davis", "pigs", "tiled", "footage", "memory")
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def table(title: str, *columns: str) -> None:
-    print(f"\n### {title}\n")
-    row(*columns)
-    row(*["---"] * len(columns))
 
 
 def herdmask(*arguments: object) -> tuple[Any, float]:
@@ -52,13 +41,6 @@ def herdmask(*arguments: object) -> tuple[Any, float]:
 
 def count_animals(seed: Path) -> int:
     return int(np.count_nonzero(np.unique(np.array(Image.open(seed)))))
-
-
-def peak_mebibytes(process: int) -> float:
-    for line in Path(f"/proc/{process}/status").read_text().splitlines():
-        if line.startswith("VmHWM:"):
-            return int(line.split()[1]) / 1024
-    return 0  # It has just ended.
 
 
 class Peer:
@@ -205,7 +187,7 @@ class Benchmark:
         peak = 0.0
         # The system's own figure for a child also counts this process, from which it forked.
         while job.poll() is None:
-            peak = max(peak, peak_mebibytes(job.pid))
+            peak = max(peak, mebibytes(job.pid))
             if marks and (mask := masks / f"{marks[0] - 1:05}.png").exists():
                 row(marks.pop(0), count_animals(mask), f"{peak:.0f}")
             time.sleep(0.1)
