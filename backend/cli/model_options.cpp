@@ -12,10 +12,15 @@ void add_model_options(CLI::App& command, ModelOptions& options) {
       .add_option("--model", options.model,
                   "tiny, small, base-plus, large, or a local folder or file")
       ->group(group);
-  command.add_option("--device", options.device, "cpu or cuda")->group(group);
-  command.add_option("--precision", options.precision, "auto, int8, bfloat16 or float32")
+  command.add_option("--device", options.device, "Where the networks run")
+      ->check(CLI::IsMember({"cpu", "cuda"}))
       ->group(group);
-  command.add_option("--threads", options.threads, "0 takes every processor")->group(group);
+  command.add_option("--precision", options.precision, "auto takes the fastest")
+      ->check(CLI::IsMember({"auto", "int8", "bfloat16", "float32"}))
+      ->group(group);
+  command.add_option("--threads", options.threads, "0 takes every processor")
+      ->check(CLI::Range(0, 1024))
+      ->group(group);
 }
 
 std::shared_ptr<const Model> load_model(const ModelOptions& options) {

@@ -3,7 +3,6 @@
 #include <deque>
 
 #include "engine/encoding.h"
-#include "engine/knob.h"
 #include "engine/outline.h"
 
 namespace herdmask {
@@ -32,7 +31,7 @@ struct AnimalMemory {
   };
 
   /// How many tracked frames to attend to. SAM 2.1 as published takes six.
-  std::size_t recent_frames = knob("RECENT", 2);
+  std::size_t recent_frames = 2;
 
   int step = 0;  ///< The frames remembered so far.
   std::deque<Frame> labelled;

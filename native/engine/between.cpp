@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/knob.h"
-
 namespace herdmask {
 namespace {
 
 /// One less the IoU of what the two directions carry to a frame.
-const float most_disagreement = knob("DISAGREE", 0.1F);
+constexpr float most_disagreement = 0.1F;
 
 /// Each animal's worst disagreement.
 using Disagreements = std::map<int, float>;

@@ -6,13 +6,12 @@
 #include <opencv2/video/tracking.hpp>
 
 #include "engine/encoding.h"
-#include "engine/knob.h"
 
 namespace herdmask {
 namespace {
 
 /// The pictures' scale, as a share of the encoder's.
-const float picture_scale = knob("FSCALE", 0.4F);
+constexpr float picture_scale = 0.4F;
 constexpr int least_picture_side = 48;
 constexpr double picture_contrast = 45;
 /// The mean difference in grey levels up to which two things are taken to be the same.
@@ -43,10 +42,9 @@ Flow::Flow(const cv::Mat1b& here, const cv::Mat1b& there, const View& view) : ar
     sources_ = cv::Mat2f::zeros(here.size());  // A fixed camera on resting animals.
   } else {
     const auto search = cv::DISOpticalFlow::create(cv::DISOpticalFlow::PRESET_FAST);
-    search->setFinestScale(knob("FINEST", 0));
-    search->setPatchStride(knob("STRIDE", 4));
-    search->setGradientDescentIterations(knob("GD", 12));
-    search->setVariationalRefinementIterations(knob("VAR", 2));
+    search->setFinestScale(0);  // The pictures are small already.
+    search->setGradientDescentIterations(12);
+    search->setVariationalRefinementIterations(2);
     search->calc(here, there, sources_);
   }
   for (int y = 0; y < sources_.rows; ++y) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/knob.h"
 #include "kernels/parallel.h"
 
 namespace herdmask {
@@ -54,9 +53,6 @@ Findings look(const Networks& networks, const Tracks& tracks, const FrameToTrack
     const View view = View::round(all, frame.image.size());
     if (!found.encoding || (view.area & found.encoding->view) != view.area) {
       found.encoding.emplace(networks, frame.image, view.area, view.input_size);
-      if (knob("TRACE", 0))
-        fprintf(stderr, "  encode %d: %dx%d for %zu\n", frame.index, view.input_size.width,
-                view.input_size.height, places.size());
     }
     std::vector<Find> finds(wanted.size());
     for_each_animal(networks, std::ssize(wanted), [&](std::int64_t index) {
@@ -78,7 +74,7 @@ Findings look(const Networks& networks, const Tracks& tracks, const FrameToTrack
   return found;
 }
 
-float continuity(int id, const Shape& shape, const KeyFrame::Hints& hints) {
+float continuity_of(int id, const Shape& shape, const KeyFrame::Hints& hints) {
   float best = 0;
   for (const Shapes* shapes : {&hints.expected, hints.before}) {
     if (shapes != nullptr && shapes->contains(id))
@@ -92,7 +88,30 @@ float continuity(int id, const Shape& shape, const KeyFrame::Hints& hints) {
 KeyFrame::KeyFrame(const Networks& networks, const Tracks& tracks, const FrameToTrack& frame,
                    const Hints& hints)
     : networks_(networks), frame_(frame) {
-  const cv::Size frame_size = frame.image.size();
+  std::map<int, Whereabouts> places = plan(tracks, hints);
+  if (hints.search) search_whole_frame(tracks, hints, places);
+
+  Findings found = look(networks, tracks, frame, places, hints.expected);
+  encoding_ = std::move(found.encoding);
+  finds_ = std::move(found.finds);
+  for (const auto& [id, find] : finds_) {
+    if (!find.shape.empty() && is_same_animal(id, find.shape, hints)) shapes_[id] = find.shape;
+  }
+  separate(hints);
+
+  std::vector<float> continuities;
+  for (const auto& [id, find] : finds_) {
+    if (courses_[id].status != Course::Status::seen) continue;
+    lost_any_ = lost_any_ || !shapes_.contains(id);
+    const bool outgrown = courses_[id].outgrown_by(find.shape);
+    continuities.push_back(outgrown ? 0 : continuity_of(id, shape_or_none(shapes_, id), hints));
+  }
+  std::ranges::sort(continuities);
+  if (!continuities.empty()) continuity_ = lost_any_ ? 0 : continuities[continuities.size() / 8];
+}
+
+std::map<int, Whereabouts> KeyFrame::plan(const Tracks& tracks, const Hints& hints) {
+  const cv::Size frame_size = frame_.image.size();
   std::map<int, Whereabouts> places;
   for (const auto& [id, track] : tracks) {
     Course& course = courses_[id] = track.course;
@@ -106,7 +125,7 @@ KeyFrame::KeyFrame(const Networks& networks, const Tracks& tracks, const FrameTo
       places[id] = course.whereabouts(frame_size);
     }
   }
-  for (const Animal& animal : frame.labelled) {
+  for (const Animal& animal : frame_.labelled) {
     places.erase(animal.id);
     if (Shape shape(animal.mask); !shape.empty()) {
       places[animal.id] = {shape.box, side_of(shape.box)};
@@ -120,27 +139,7 @@ KeyFrame::KeyFrame(const Networks& networks, const Tracks& tracks, const FrameTo
       courses_[animal.id].note_rival(hints.expected.at(animal.id));
     }
   }
-  if (hints.search) search_whole_frame(tracks, hints, places);
-
-  Findings found = look(networks, tracks, frame, places, hints.expected);
-  encoding_ = std::move(found.encoding);
-  finds_ = std::move(found.finds);
-  for (const auto& [id, find] : finds_) {
-    const auto& [sighting, shape] = find;
-    if (knob("TRACE", 0))
-      fprintf(stderr, "  f%d id%d st%d q %.2f p %.1f cont %.2f area %.2f\n", frame.index, id,
-              (int)courses_[id].status, sighting.quality, sighting.presence,
-              continuity(id, shape, hints), shape.area / courses_[id].full_area);
-    if (!shape.empty() && is_same_animal(id, shape, hints)) shapes_[id] = shape;
-  }
-  separate(hints);
-  for (const auto& [id, find] : finds_) {
-    if (courses_[id].status != Course::Status::seen) continue;
-    lost_any_ = lost_any_ || !shapes_.contains(id);
-    const bool outgrown = courses_[id].outgrown_by(find.shape);
-    continuities_.push_back(outgrown ? 0 : continuity(id, shape_or_none(shapes_, id), hints));
-  }
-  std::ranges::sort(continuities_);
+  return places;
 }
 
 void KeyFrame::search_whole_frame(const Tracks& tracks, const Hints& hints,
@@ -158,9 +157,6 @@ void KeyFrame::search_whole_frame(const Tracks& tracks, const Hints& hints,
     const bool has_a_track = std::ranges::any_of(hints.expected, [&](const auto& other) {
       return containment(shape, other.second) > same_animal;
     });
-    if (knob("TRACE", 0))
-      fprintf(stderr, "  search f%d id%d score %.2f at %.0f,%.0f\n", frame_.index, id,
-              shape.empty() ? 0 : shape.score, shape.box.x, shape.box.y);
     if (shape.empty() || has_a_track) continue;
     if (course.can_resume_as(shape, frame_size)) {
       place.box = shape.box;  // The closer look decides.
@@ -187,9 +183,11 @@ bool KeyFrame::is_same_animal(int id, const Shape& shape, const Hints& hints) {
            !(was_there && shape.area > course.full_area / 2 &&
              course.frames_unseen <= Course::brief_loss);
   } else {
-    same = continuity(id, shape, hints) >= least_continuity ||
-           (!was_there && shape.score >= score_to_resume) ||
-           (hints.expected.contains(id) && covers(hints.expected.at(id)));
+    // An animal can outrun the flow, but not come out of hiding all at once somewhere else.
+    const bool outran = !was_there && shape.score >= score_to_resume &&
+                        (!course.mostly_hidden() || shape.area < course.full_area / 2);
+    same = outran || continuity_of(id, shape, hints) >= least_continuity ||
+           covers(shape_or_none(hints.expected, id));
   }
   const bool has_a_track = std::ranges::any_of(
       hints.expected, [&](const auto& other) { return other.first != id && covers(other.second); });
@@ -202,7 +200,7 @@ void KeyFrame::separate(const Hints& hints) {
   const auto claim = [&](int id, const Shape& shape) {
     return shape.origin == Origin::labelled ? 2
            : courses_[id].lost()            ? -1
-                                            : continuity(id, shape, hints);
+                                            : continuity_of(id, shape, hints);
   };
   const Shapes claims = shapes_;
   for (const auto& [id, shape] : claims) {
@@ -239,7 +237,7 @@ void KeyFrame::commit(Tracks& tracks) const {
   std::vector<int> present;
   for (auto& [id, track] : tracks) {
     if (shapes_.contains(id)) {
-      track.course.see(shapes_.at(id));
+      track.course.see(shapes_.at(id), frame_.image.size());
       present.push_back(id);
     } else {
       track.course.lose(frame_.image.size());
@@ -248,14 +246,15 @@ void KeyFrame::commit(Tracks& tracks) const {
   for_each_animal(networks_, std::ssize(present), [&](std::int64_t index) {
     const int id = present[index];
     const Shape& shape = shapes_.at(id);
-    AnimalMemory& memory = tracks.at(id).memory;
+    auto& [course, memory] = tracks.at(id);
     // The neighbours are remembered too, as what the animal is not.
-    const sam2::Region region = encoding_->region_round(
-        Whereabouts{shape.box, tracks.at(id).course.size}.surroundings(), 0);
+    const sam2::Region region =
+        encoding_->region_round(Whereabouts{shape.box, course.size}.surroundings(), 0);
     if (shape.origin == Origin::labelled) {
       memory.label(networks_, *encoding_, region,
                    std::ranges::find(frame_.labelled, id, &Animal::id)->mask);
-    } else if (shape.score >= score_to_remember && !tracks.at(id).course.outgrown_by(shape)) {
+    } else if (shape.score >= score_to_remember && !course.outgrown_by(shape) &&
+               !course.mostly_hidden()) {
       Sighting settled = finds_.at(id).sighting;
       settled.map = shape.map;
       memory.remember(networks_, *encoding_, region, settled);

@@ -38,13 +38,16 @@ class KeyFrame {
   [[nodiscard]] const Shapes& shapes() const { return shapes_; }
   /// Whether an animal that was being followed is gone.
   [[nodiscard]] bool lost_any() const { return lost_any_; }
-  /// For each animal being followed, lowest first: its IoU with where it was expected.
-  [[nodiscard]] const std::vector<float>& continuities() const { return continuities_; }
+  /// The least IoU of an animal with where it was expected. In a herd the worst few do not count,
+  /// so that one restless animal does not slow all.
+  [[nodiscard]] float continuity() const { return continuity_; }
 
   /// Moves the tracks on, and adds the frame to the memory of each animal that is beyond doubt.
   void commit(Tracks& tracks) const;
 
  private:
+  /// Takes the labels as they are, and says where to look for the other animals.
+  std::map<int, Whereabouts> plan(const Tracks& tracks, const Hints& hints);
   void search_whole_frame(const Tracks& tracks, const Hints& hints,
                           std::map<int, Whereabouts>& places);
   /// Whether a sighting is the track's own animal, and not a look-alike.
@@ -58,7 +61,7 @@ class KeyFrame {
   std::map<int, Find> finds_;
   Shapes shapes_;
   bool lost_any_ = false;
-  std::vector<float> continuities_;
+  float continuity_ = 1;
 };
 
 }  // namespace herdmask

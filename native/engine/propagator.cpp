@@ -3,26 +3,36 @@
 #include <algorithm>
 #include <deque>
 #include <optional>
+#include <ranges>
 
 #include <opencv2/imgproc.hpp>
 
 #include "common/error.h"
 #include "common/limits.h"
 #include "engine/between.h"
-#include "engine/knob.h"
 #include "engine/tracking_state.h"
+#include "geometry/difference.h"
 
 namespace herdmask {
 namespace {
 
 /// Frames from one key frame to the next.
-const int most_spacing = knob("MAXGAP", 16);
+constexpr int most_spacing = 16;
 /// A frame becomes a key frame once an animal has moved by this share of its size.
-const float most_motion = knob("MOTION", 0.15F);
+constexpr float most_motion = 0.15F;
 /// An animal that ends up further from where flow put it, by IoU, may have been outrun.
-const float least_continuity = knob("CONT", 0.45F);
+constexpr float least_continuity = 0.45F;
 constexpr std::size_t most_waiting_pixels = 50'000'000;
 constexpr int frames_between_searches = 8;
+
+/// The frames to the next key frame, after a stretch of `taken` that went as the others say.
+int next_spacing(int spacing, int taken, float continuity, float strain) {
+  if (continuity < 0.7F) return std::max(1, taken / 2);
+  // Two costs little even if flow fails again, as the frame between then gets the networks.
+  if (strain > 1) return std::max(2, taken * 2 / 3);
+  if (strain >= 0.75F || continuity <= 0.8F || taken < spacing) return spacing;
+  return std::min(most_spacing, spacing + (strain < 0.4F && taken > 1 ? 2 : 1));
+}
 
 struct Waiting {
   FrameToTrack input;
@@ -33,11 +43,6 @@ struct Waiting {
   std::optional<Flow> flow;
   Shapes carried;
 };
-
-Mask without(const Mask& mask, const Mask& other) {
-  if (overlap(mask, other) == 0) return mask;
-  return {mask.image_size(), mask.pixels() & ~other.crop(mask.box()), mask.box().tl()};
-}
 
 /// The frame's masks, with no pixel given twice, for each id in `ids`.
 TrackedFrame result_of(const FrameToTrack& frame, const Shapes& shapes,
@@ -82,6 +87,8 @@ struct Propagator::State : TrackingState {
   const Networks& networks;
   std::deque<Waiting> waiting;
 
+  /// Readies the calling thread.
+  void enter() const;
   void take(FrameToTrack frame);
   /// Gives out frames for as long as the next key frame is among those waiting.
   std::vector<TrackedFrame> advance(bool no_more_frames);
@@ -91,9 +98,22 @@ struct Propagator::State : TrackingState {
   /// Whether flow has carried an animal too far to go on.
   bool moved_far(Waiting& frame) const;
   std::optional<std::size_t> next_key_frame(bool no_more_frames);
+  [[nodiscard]] bool search_due(int frames_on) const {
+    return frames_since_search + frames_on >= frames_between_searches;
+  }
+  [[nodiscard]] KeyFrame look_at(std::size_t key) const;
+  /// Gives out the frames up to the waiting one at `key`, or up to a nearer one if that is too far.
   void move_to(std::size_t key, std::vector<TrackedFrame>& results);
   [[nodiscard]] std::vector<int> ids() const;
 };
+
+void Propagator::State::enter() const {
+  networks.runtime.enter();
+  // On small pictures, OpenCV's Intel code takes longer to ask what processor this is than it
+  // saves.
+#pragma omp parallel
+  cv::ipp::setUseIPP(false);
+}
 
 void Propagator::State::take(FrameToTrack frame) {
   const cv::Size size = frame.image.size();
@@ -110,7 +130,6 @@ void Propagator::State::take(FrameToTrack frame) {
     if (!animal.mask.empty()) Prompt{.mask = animal.mask}.check(size);
   }
   Waiting next{.input = std::move(frame), .scene = waiting.empty() ? scene : waiting.back().scene};
-  cv::ipp::setUseIPP(false);
   cv::cvtColor(next.input.image, next.grey, cv::COLOR_RGB2GRAY);
   next.after_cut = next.scene.cuts_to(next.grey);
   waiting.push_back(std::move(next));
@@ -148,7 +167,8 @@ std::optional<std::size_t> Propagator::State::next_key_frame(bool no_more_frames
       std::ranges::any_of(tracks, [](const auto& entry) { return entry.second.course.lost(); });
   const int fit_in_memory = std::max<std::size_t>(2, most_waiting_pixels / (grey.total() + 1));
   const int limit =
-      std::min({spacing, fit_in_memory, searching ? frames_between_searches : spacing});
+      std::min({spacing, fit_in_memory,
+                searching ? std::max(2, frames_between_searches - frames_since_search) : spacing});
   for (std::size_t index = 0; index < waiting.size(); ++index) {
     Waiting& frame = waiting[index];
     if (frame.after_cut) return index == 0 ? 0 : index - 1;
@@ -161,71 +181,57 @@ std::optional<std::size_t> Propagator::State::next_key_frame(bool no_more_frames
 }
 
 std::vector<int> Propagator::State::ids() const {
-  std::vector<int> all;
-  for (const auto& [id, track] : tracks) all.push_back(id);
-  return all;
+  const auto keys = std::views::keys(tracks);
+  return {keys.begin(), keys.end()};
+}
+
+KeyFrame Propagator::State::look_at(std::size_t key) const {
+  const Waiting& frame = waiting[key];
+  const int frames = static_cast<int>(key) + 1;
+  return {
+      networks,
+      tracks,
+      frame.input,
+      {frame.carried, &shapes, frame.flow ? &*frame.flow : nullptr, frames, search_due(frames)}};
 }
 
 void Propagator::State::move_to(std::size_t key, std::vector<TrackedFrame>& results) {
-  const std::size_t present_before = shapes.size();
   if (waiting[key].after_cut) {
     for (auto& [id, track] : tracks) track.course.status = Course::Status::ended;
   }
-  const auto search_due = [&] {
-    return frames_since_search + static_cast<int>(key) + 1 >= frames_between_searches;
-  };
-  std::optional<KeyFrame> found;
-  const auto continuity = [&] {
-    return found->continuities().empty() ? 1 : found->continuities().front();
-  };
-  for (;; key /= 2) {
-    const Waiting& frame = waiting[key];
-    found.emplace(networks, tracks, frame.input,
-                  KeyFrame::Hints{frame.carried, &shapes, frame.flow ? &*frame.flow : nullptr,
-                                  static_cast<int>(key) + 1, search_due()});
-    if (continuity() >= least_continuity || key == 0) break;  // Or else try a nearer frame.
-  }
-  const std::optional<View> view = flow_view();
-  std::vector<int> known = ids();
-  found->commit(tracks);
+  const KeyFrame found = look_at(key);
+  if (key > 0 && found.continuity() < least_continuity) return move_to(key / 2, results);
 
+  Stretch stretch{networks, tracks, flow_view()};
+  const std::vector<int> known = ids();
+  found.commit(tracks);
   const Waiting& last = waiting[key];
-  Shapes ending = found->shapes();
+  Shapes ending = found.shapes();
   std::erase_if(ending,
                 [&](const auto& entry) { return !std::ranges::binary_search(known, entry.first); });
-  Stretch stretch{networks, tracks, view};
   stretch.frames.push_back({.grey = grey, .shapes = shapes});
-  for (std::size_t index = 0; index < key; ++index) {
-    stretch.frames.push_back(
-        {&waiting[index].input, waiting[index].grey, std::move(waiting[index].flow)});
+  for (Waiting& frame : waiting | std::views::take(key)) {
+    stretch.frames.push_back({&frame.input, frame.grey, std::move(frame.flow)});
   }
   stretch.frames.push_back({.grey = last.grey, .shapes = ending});
   const float strain = stretch.fill();
+
   for (std::size_t index = 0; index < key; ++index) {
     results.push_back(result_of(waiting[index].input, stretch.frames[index + 1].shapes, known));
   }
-  results.push_back(result_of(last.input, found->shapes(), ids()));
+  results.push_back(result_of(last.input, found.shapes(), ids()));
   // A person should see where a track stops or resumes.
-  if (last.input.labelled.empty() && (found->lost_any() || ending.size() != present_before))
-    results.back().doubt = 1;
-  if (knob("TRACE", 0))
-    fprintf(stderr, "key %d gap %zu strain %.2f\n", last.input.index, key + 1, strain);
+  const bool same_animals = std::ranges::equal(std::views::keys(ending), std::views::keys(shapes));
+  if (last.input.labelled.empty() && !same_animals) results.back().doubt = 1;
 
   const int taken = static_cast<int>(key) + 1;
-  if (continuity() < knob("CONT2", 0.7F)) {
-    spacing = std::max(1, taken / 2);
-  } else if (strain > 1) {
-    spacing = std::max(2, taken * 2 / 3);  // The frame between can still get the networks.
-  } else if (strain < knob("EASY", 0.75F) && continuity() > 0.8F && taken >= spacing) {
-    spacing = std::min(most_spacing, spacing + (strain < 0.4F && taken > 1 ? 2 : 1));
-  }
-  frames_since_search = found->lost_any() ? frames_between_searches
-                        : search_due()    ? 0
-                                          : frames_since_search + key + 1;
+  spacing = next_spacing(spacing, taken, found.continuity(), strain);
+  frames_since_search = search_due(taken) ? 0 : frames_since_search + taken;
+  if (found.lost_any()) frames_since_search = frames_between_searches;
   grey = last.grey;
   scene = last.scene;
-  shapes = found->shapes();
-  waiting.erase(waiting.begin(), waiting.begin() + key + 1);
+  shapes = found.shapes();
+  waiting.erase(waiting.begin(), waiting.begin() + taken);
   for (Waiting& frame : waiting) {
     frame.flow.reset();
     frame.carried.clear();
@@ -233,10 +239,6 @@ void Propagator::State::move_to(std::size_t key, std::vector<TrackedFrame>& resu
 }
 
 std::vector<TrackedFrame> Propagator::State::advance(bool no_more_frames) {
-  networks.runtime.enter();
-  // On small pictures, OpenCV's Intel code spends longer asking what processor this is.
-#pragma omp parallel
-  cv::ipp::setUseIPP(false);
   std::vector<TrackedFrame> results;
   while (const auto key = next_key_frame(no_more_frames)) move_to(*key, results);
   return results;
@@ -253,11 +255,15 @@ Propagator::Propagator(std::shared_ptr<const Model> model, std::string_view chec
 Propagator::~Propagator() = default;
 
 std::vector<TrackedFrame> Propagator::push(FrameToTrack frame) {
+  state_->enter();
   state_->take(std::move(frame));
   return state_->advance(false);
 }
 
-std::vector<TrackedFrame> Propagator::finish() { return state_->advance(true); }
+std::vector<TrackedFrame> Propagator::finish() {
+  state_->enter();
+  return state_->advance(true);
+}
 
 std::string Propagator::checkpoint() const { return state_->serialize(); }
 

@@ -6,7 +6,6 @@
 #include <opencv2/imgproc.hpp>
 
 #include "engine/encoding.h"
-#include "engine/knob.h"
 
 namespace herdmask {
 namespace {
@@ -62,7 +61,6 @@ bool Scene::cuts_to(const cv::Mat1b& grey) {
   const cv::Mat2f before = std::exchange(edges, edge_directions(thumbnail));
   if (before.empty()) return false;
   const float alike = likeness(before, edges);
-  if (knob("CUTS", 0)) fprintf(stderr, "alike %.2f\n", alike);
   const bool cut = alike < std::min(cut_likeness, usual_likeness / 2);
   usual_likeness += 0.25F * (alike - usual_likeness);
   return cut;

@@ -47,12 +47,12 @@ Shape::Shape(const LogitMap& logits, float score, Origin origin) : score(score),
   };
   const cv::Rect wanted(grown(cells, border_cells));
   const cv::Rect held = wanted & cv::Rect({}, inside.size());
-  // The outermost cells are background, so that the map is right however far it is extended.
-  map = {cv::Mat1f(wanted.size(), -sure), in_frame(wanted)};
+  map.area = in_frame(wanted);
   const cv::Point before = held.tl() - wanted.tl();
   const cv::Point after = wanted.br() - held.br();
   cv::copyMakeBorder(logits.logits(held), map.logits, before.y, after.y, before.x, after.x,
                      cv::BORDER_REPLICATE | cv::BORDER_ISOLATED);
+  // The outermost cells are background, so that the map is right however far it is extended.
   cv::rectangle(map.logits, cv::Rect({}, wanted.size()), -2 * sure);
   box = in_frame(cells);
   area = cv::countNonZero(inside) * cell.area();

@@ -6,15 +6,13 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "engine/knob.h"
-
 namespace herdmask {
 namespace {
 
 /// How much agreeing with the expected shape counts beside a reading's own quality.
-const float weight_of_expectation = knob("EXPECT", 0.5F);
+constexpr float weight_of_expectation = 0.5F;
 /// Below this agreement or quality, the decoder is also asked with the expected shape as prompt.
-const float second_opinion_below = knob("SECOND", 0.7F);
+constexpr float second_opinion_below = 0.7F;
 
 Shape shape_of(const Sighting& sighting) {
   LogitMap map{sighting.map.logits.clone(), sighting.map.area};
@@ -22,7 +20,7 @@ Shape shape_of(const Sighting& sighting) {
   return {map, sighting.quality / (1 + std::exp(-sighting.presence)), Origin::computed};
 }
 
-/// The piece that fits `expected` best, and any others that lie well within it.
+/// The piece that fits `expected` best, and any other with a fifth or more inside it.
 Shape expected_pieces(const Shape& shape, const Shape& expected) {
   const cv::Mat1f& logits = shape.map.logits;
   const cv::Mat1f hoped = expected.map.sampled(shape.map.area, logits.size());
@@ -44,14 +42,10 @@ Shape expected_pieces(const Shape& shape, const Shape& expected) {
 /// What the decoder sees, without memory, when pointed at the expected shape.
 std::vector<Sighting> prompted(const Networks& networks, const Encoding& encoding,
                                const sam2::Region& region, const Shape& expected, float presence) {
-  const cv::Rect2f area = encoding.in_image(region);
   const std::array point{encoding.point(expected.map.deepest_point(), sam2::Point::positive)};
-  const cv::Mat1f logits =
-      expected.map.sampled(area, cv::Size(region.width, region.height) * sam2::token_logits);
-  sam2::Decoded decoded = networks.decoder(encoding.features, region, point,
-                                           knob("MASKP", 0) ? as_tensor(logits) : Tensor());
+  sam2::Decoded decoded = networks.decoder(encoding.features, region, point);
   decoded.presence = presence;
-  return readings_of(decoded, area);
+  return readings_of(decoded, encoding.in_image(region));
 }
 
 }  // namespace
@@ -70,7 +64,11 @@ Find find_animal(const Networks& networks, const Encoding& encoding, const sam2:
     if (!expected.empty() && track.course.outgrown_by(shape))
       shape = expected_pieces(shape, expected);
     if (track.course.outgrown_by(shape)) shape.score *= track.course.full_area / shape.area;
-    const float agreement = iou(shape, expected);
+    // Flow cannot foresee a part that comes out of hiding, so there is room for one.
+    const float room = std::max(0.0F, track.course.full_area - expected.area);
+    const float shared = overlap(shape, expected);
+    const float agreement =
+        shared / (expected.area + std::max(0.0F, shape.area - shared - room) + 1);
     const float merit = shape.score + weight_of_expectation * agreement;
     if (merit <= best_merit || agreement < least_agreement) return;
     best = {reading, std::move(shape)};

@@ -7,7 +7,7 @@ namespace herdmask {
 namespace {
 
 /// How fast the size and area of a partly hidden animal follow what can be seen of it, per frame.
-constexpr float shrinking = 0.98F;
+constexpr float shrinking = 0.99F;
 
 float distance_to_edge(cv::Rect2f box, cv::Size frame_size) {
   return std::min({box.x, box.y, frame_size.width - box.br().x, frame_size.height - box.br().y});
@@ -31,19 +31,19 @@ void Course::advance(int frames) {
   if (lost() && rivals_seen > 0 && frames_unseen > brief_loss) status = Status::ended;
 }
 
-void Course::see(const Shape& shape) {
-  const bool continues = status == Status::seen && frames_unseen > 0;
-  const cv::Point2f step =
-      continues ? (centre_of(shape.box) - centre_of(box)) / frames_unseen : cv::Point2f();
-  // The box of an animal going behind something moves at half its speed or less.
-  if (!continues || shape.area > 0.8F * full_area || cv::norm(step) > cv::norm(velocity)) {
-    velocity = continues ? (velocity + step) / 2 : step;
+void Course::see(const Shape& shape, cv::Size frame_size) {
+  // The box of an animal going behind something says little of its speed.
+  if (status != Status::seen) {
+    velocity = {};
+  } else if (frames_unseen > 0 && shape.area > 0.8F * full_area) {
+    const cv::Point2f step = (centre_of(shape.box) - centre_of(box)) / frames_unseen;
+    velocity = velocity == cv::Point2f() ? step : (velocity + step) / 2;
   }
   const float kept = status == Status::ended ? 0 : std::pow(shrinking, std::min(frames_unseen, 8));
   size = std::max(side_of(shape.box), size * kept);
-  // An animal that does come into full view gets there in a few key frames.
-  const float believable =
-      shape.origin == Origin::labelled ? shape.area : std::min(shape.area, 1.15F * full_area);
+  // Sudden growth is a neighbour taken in, unless the animal is walking into the frame.
+  const float growth = distance_to_edge(box, frame_size) < 0.02F * size ? 1.5F : 1 + 0.03F * frames_unseen;
+  const float believable = shape.origin == Origin::labelled ? shape.area : std::min(shape.area, growth * full_area);
   full_area = std::max(believable, full_area * kept * kept);
   box = shape.box;
   area = shape.area;

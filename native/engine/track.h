@@ -35,6 +35,8 @@ struct Course {
   int rivals_seen = 0;
 
   [[nodiscard]] bool lost() const { return status == Status::hidden || status == Status::departed; }
+  /// Whether much of the animal was out of sight when it was last seen.
+  [[nodiscard]] bool mostly_hidden() const { return area < 0.6F * full_area; }
   /// Whether a shape is so much larger than the animal that it has likely taken in another.
   [[nodiscard]] bool outgrown_by(const Shape& shape) const { return shape.area > 1.4F * full_area; }
   /// Where to look for it if it is expected at `place`.
@@ -46,7 +48,7 @@ struct Course {
 
   /// Call once for each key frame, before what was found there.
   void advance(int frames);
-  void see(const Shape& shape);
+  void see(const Shape& shape, cv::Size frame_size);
   void lose(cv::Size frame_size);
   /// Notes an animal like this one that is not it.
   void note_rival(const Shape& shape);

@@ -5,19 +5,19 @@
 #include <vector>
 
 #include "engine/encoding.h"
-#include "engine/knob.h"
 #include "engine/shape.h"
 
 namespace herdmask {
 namespace {
 
-const float margin_share = knob("MARGIN", 0.25F);
+constexpr float margin_share = 0.25F;
 /// The encoder pixels along an animal's side: for one alone, and the fewest in a herd, where each
 /// animal's attention costs more than its share of the encoder.
-const float lone_animal_pixels = knob("PX", 384);
-const float herd_animal_pixels = knob("HPX", 176);
+constexpr float lone_animal_pixels = 384;
+constexpr float herd_animal_pixels = 176;
 /// Past this, enlarging a frame shows the networks nothing new.
-const float most_enlargement = knob("ZOOM", 3);
+constexpr float most_enlargement = 3;
+/// Encoder inputs, in pixels. Between two animals and a herd, the most grows with their number.
 constexpr float least_input = 224 * 224;
 constexpr float search_input = 640 * 448;
 constexpr float most_input_for_two = 896 * 512;
@@ -26,8 +26,8 @@ constexpr float most_input = 1344 * 768;
 }  // namespace
 
 cv::Rect2f Whereabouts::surroundings() const {
-  return grown(
-      box, (margin_share + knob("HID", 1.2F) * std::clamp(hidden - 0.1F, 0.0F, 0.5F)) * size + 4);
+  // Hidden parts can come back anywhere within the animal's length. A tenth is only its pose.
+  return grown(box, (margin_share + 1.2F * std::clamp(hidden - 0.1F, 0.0F, 0.5F)) * size + 4);
 }
 
 View View::round(std::span<const Whereabouts> animals, cv::Size frame_size) {
@@ -43,8 +43,7 @@ View View::round(std::span<const Whereabouts> animals, cv::Size frame_size) {
 
   std::ranges::sort(sizes);
   const float count = std::ssize(animals);
-  const float pixels =
-      std::max(herd_animal_pixels, lone_animal_pixels / std::pow(count, knob("POW", 0.4)));
+  const float pixels = std::max(herd_animal_pixels, lone_animal_pixels / std::pow(count, 0.4F));
   const float scale = std::min(pixels / sizes[(sizes.size() - 1) / 2], most_enlargement);
   const float budget =
       std::min(most_input, most_input_for_two * std::sqrt(std::max(1.0F, count / 2)));

@@ -5,6 +5,9 @@
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <omp.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "common/error.h"
 #include "kernels/tuned/processor.h"
@@ -17,6 +20,16 @@ tuned::Processor processor() {
   return tuned::processor();
 #else
   return {};
+#endif
+}
+
+/// By default each large tensor comes fresh from the system, and faulting its pages in takes
+/// longer than filling them.
+void reuse_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 96 << 20);
+  mallopt(M_TOP_PAD, 16 << 20);
 #endif
 }
 
@@ -45,6 +58,7 @@ std::string_view name_of(Precision precision) {
 
 Runtime Runtime::choose(std::string_view device, std::string_view precision, int threads) {
   if (threads < 0) throw InputError("The number of threads cannot be {}", threads);
+  reuse_freed_memory();
   // OpenMP's default follows OMP_NUM_THREADS and the processors that this process may use.
   static const int default_threads = omp_get_max_threads();
   Runtime runtime{.device = device_named(device), .threads = threads ? threads : default_threads};

@@ -59,7 +59,7 @@ def test_its_own_tracks_score_the_same_once_written(data, tmp_path):
     layout, clip = data / "video/pigs", CLIPS["pigs"]
     report = evaluate(layout, "--sequence", clip, "--out", tmp_path)
     assert_agrees(report, layout, tmp_path, clip)
-    assert report["j"]["mean"] > 0.8
+    assert report["j"]["mean"] > 0.9
     assert report["identity_switches"] == 0
     assert report["seconds_per_frame"] > 0
     assert report["t"] > 0

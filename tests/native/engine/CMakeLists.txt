@@ -1,3 +1,11 @@
 # Driven by test_agreement.py.
 add_executable(sam2_probe sam2_probe.cpp)
 target_link_libraries(sam2_probe PRIVATE herdmask::jobs herdmask::nets)
+
+herdmask_test(engine
+  SOURCES
+    cache_test.cpp
+    segmenter_test.cpp
+    tiny_sam.cpp
+    tracking_test.cpp
+  USES herdmask::engine herdmask::nets)

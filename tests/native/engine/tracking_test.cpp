@@ -1,0 +1,114 @@
+// The propagator's own rules. test_identity.py tries them with the real model.
+
+#include <gmock/gmock.h>
+#include <opencv2/imgproc.hpp>
+
+#include "common/error.h"
+#include "engine/propagator.h"
+#include "engine/tiny_sam.h"
+#include "engine/tracking_state.h"
+
+namespace herdmask {
+namespace {
+
+const cv::Size frame_size(160, 120);
+
+/// A model that takes all of its window for the animal, and is as sure of it as `quality_logit`.
+std::shared_ptr<const Model> greedy_model(float quality_logit) {
+  TensorFile file = tiny_sam_weights();
+  const auto fix_output = [&](const std::string& layer, float value) {
+    file.tensors.at("mask_decoder." + layer + ".weight").mul_(0.01);
+    file.tensors.at("mask_decoder." + layer + ".bias").fill_(value);
+  };
+  fix_output("upscale_conv2", 20);
+  fix_output("pred_obj_score_head.proj_out", 10);
+  fix_output("iou_prediction_head.proj_out", quality_logit);
+  for (const char* mask : {"0", "1", "2", "3"}) fix_output(std::string("output_hypernetworks_mlps.") + mask + ".proj_out", 0.01F);
+  return load_tiny_sam(file.serialize());
+}
+
+Mask rectangle(cv::Rect box) { return {frame_size, cv::Mat1b(box.size(), 1), box.tl()}; }
+
+/// A view that pans over a fixed pattern.
+FrameToTrack frame_at(int index, std::vector<Animal> labelled = {}) {
+  Image pattern(15, 30);
+  cv::RNG(1).fill(pattern, cv::RNG::UNIFORM, 0, 256);
+  cv::resize(pattern, pattern, {}, 8, 8, cv::INTER_CUBIC);
+  return {index, pattern(cv::Rect({index, 0}, frame_size)), std::move(labelled)};
+}
+
+std::vector<TrackedFrame> track(Propagator& propagator, const std::vector<FrameToTrack>& frames) {
+  std::vector<TrackedFrame> all;
+  for (const FrameToTrack& frame : frames) std::ranges::move(propagator.push(frame), std::back_inserter(all));
+  std::ranges::move(propagator.finish(), std::back_inserter(all));
+  return all;
+}
+
+std::vector<FrameToTrack> clip(int count, std::vector<Animal> labelled) {
+  std::vector<FrameToTrack> frames{frame_at(0, std::move(labelled))};
+  for (int index = 1; index < count; ++index) frames.push_back(frame_at(index));
+  return frames;
+}
+
+TEST(Propagator, OnlySureFramesEnterTheMemory) {
+  for (const bool sure : {true, false}) {
+    Propagator propagator(greedy_model(sure ? 3 : -1));
+    const auto results = track(propagator, clip(5, {{1, rectangle({{}, frame_size})}}));
+    EXPECT_EQ(results.back().animals.at(0).origin, Origin::computed);
+    EXPECT_EQ(results.back().doubt < 0.5, sure);
+    EXPECT_EQ(TrackingState::parse(propagator.checkpoint(), at::kCPU).tracks.at(1).memory.recent.empty(), !sure);
+  }
+}
+
+TEST(Propagator, NoPixelGoesToTwoAnimalsAndLabelsComeBackExactly) {
+  auto frames = clip(10, {{1, rectangle({10, 20, 60, 70})}, {7, rectangle({75, 20, 60, 70})}});
+  frames[4].labelled = {{3, rectangle({60, 50, 1, 1})}, {7, rectangle({90, 30, 50, 50})}};
+  for (FrameToTrack& frame : frames) frame.taken = {rectangle({0, 100, 160, 5})};
+  Propagator propagator(greedy_model(3));
+  const auto results = track(propagator, frames);
+
+  ASSERT_EQ(results.size(), frames.size());
+  EXPECT_EQ(results[3].animals.size(), 2);
+  EXPECT_EQ(results[4].animals.at(1).mask, frames[4].labelled[0].mask);
+  EXPECT_EQ(results[4].animals.at(2).mask, frames[4].labelled[1].mask);
+  EXPECT_GT(results[3].animals.at(0).mask.area() + results[3].animals.at(1).mask.area(), 1000);
+  for (const TrackedFrame& result : results) {
+    cv::Mat1b owners = frames[result.index].taken[0].full() / 255;
+    for (const Animal& animal : result.animals) owners += animal.mask.full() / 255;
+    EXPECT_EQ(cv::norm(owners, cv::NORM_INF), 1) << result.index;
+  }
+}
+
+TEST(Propagator, ResumesFromAnyCheckpointAsIfUnbroken) {
+  const auto model = greedy_model(3);
+  const auto frames = clip(12, {{1, rectangle({30, 20, 90, 80})}});
+  Propagator unbroken(model);
+  const auto expected = track(unbroken, frames);
+
+  Propagator first(model);
+  std::size_t given = 0;
+  for (const FrameToTrack& frame : frames) {
+    given += first.push(frame).size();
+    if (frame.index % 4 != 1) continue;
+    Propagator second(model, first.checkpoint());
+    for (const TrackedFrame& result : track(second, {frames.begin() + given, frames.end()})) {
+      EXPECT_EQ(result.animals.at(0).mask, expected[result.index].animals.at(0).mask);
+      EXPECT_EQ(result.animals.at(0).score, expected[result.index].animals.at(0).score);
+    }
+    EXPECT_EQ(second.checkpoint(), unbroken.checkpoint());
+  }
+}
+
+TEST(Propagator, RefusesANewerCheckpointAndAFrameOfAnotherSize) {
+  const auto model = greedy_model(3);
+  Propagator propagator(model);
+  propagator.push(frame_at(0));
+  EXPECT_THROW(propagator.push({1, Image(10, 10)}), InputError);
+  TensorFile newer = TensorFile::parse(propagator.checkpoint(), "checkpoint");
+  newer.metadata.at("version") = "2";
+  EXPECT_THAT([&] { Propagator(model, newer.serialize()); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("format 2, and this herdmask reads up to 1")));
+}
+
+}  // namespace
+}  // namespace herdmask
