@@ -89,9 +89,9 @@ def encode(program: Path, frames: Path, video: Path) -> None:
 def loop(program: Path, short: Path, video: Path, frames: int) -> None:
     """Plays a clip to and fro, so that no jump ends the tracks.
 
-    The pig clips hold mostly every fifth frame, so each is shown five times.
+    Each picture is held for a second, so that a long video is tracked in minutes.
     """
     once = video.with_stem("to-and-fro")
-    graph = "split[to][back];[back]reverse[fro];[to][fro]concat,setpts=5*PTS,fps=25"
-    ffmpeg(program, "-i", short, "-filter_complex", graph, "-preset", "veryfast", once)
+    graph = "split[to][back];[back]reverse[fro];[to][fro]concat,setpts=25*PTS,fps=25"
+    ffmpeg(program, "-i", short, "-filter_complex", graph, "-preset", "ultrafast", once)
     ffmpeg(program, "-stream_loop", "-1", "-i", once, "-frames:v", str(frames), "-c", "copy", video)
