@@ -42,8 +42,10 @@ void Course::see(const Shape& shape, cv::Size frame_size) {
   const float kept = status == Status::ended ? 0 : std::pow(shrinking, std::min(frames_unseen, 8));
   size = std::max(side_of(shape.box), size * kept);
   // Sudden growth is a neighbour taken in, unless the animal is walking into the frame.
-  const float growth = distance_to_edge(box, frame_size) < 0.02F * size ? 1.5F : 1 + 0.03F * frames_unseen;
-  const float believable = shape.origin == Origin::labelled ? shape.area : std::min(shape.area, growth * full_area);
+  const float growth =
+      distance_to_edge(box, frame_size) < 0.02F * size ? 1.5F : 1 + 0.03F * frames_unseen;
+  const float believable =
+      shape.origin == Origin::labelled ? shape.area : std::min(shape.area, growth * full_area);
   full_area = std::max(believable, full_area * kept * kept);
   box = shape.box;
   area = shape.area;

@@ -35,7 +35,9 @@ def draw(*places, wall=None, background=None, tints=(1, 1)):
     pixels = field() if background is None else background.copy()
     ids = np.zeros((HEIGHT, WIDTH), np.uint8)
     for number, (x, y) in enumerate(places, start=1):
-        layer = cv2.warpAffine(cow(tints[number - 1]), np.float32([[1, 0, x], [0, 1, y]]), (WIDTH, HEIGHT))
+        layer = cv2.warpAffine(
+            cow(tints[number - 1]), np.float32([[1, 0, x], [0, 1, y]]), (WIDTH, HEIGHT)
+        )
         inside = layer[..., 3] > 0.5
         pixels[inside], ids[inside] = layer[inside, :3], number
     if wall:

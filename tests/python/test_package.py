@@ -51,7 +51,11 @@ def test_an_animal_behind_a_rail_keeps_its_pieces(model):
 def test_grey_alpha_and_strided_arrays(model):
     picture, (animal, _) = scene()
     bgr = np.array(picture)[..., ::-1].copy()
-    for pixels in (np.array(picture.convert("L")), np.array(picture.convert("RGBA")), bgr[..., ::-1]):
+    for pixels in (
+        np.array(picture.convert("L")),
+        np.array(picture.convert("RGBA")),
+        bgr[..., ::-1],
+    ):
         assert iou(model.embed(pixels).segment([(90, 70, True)]).array, animal) > 0.9
 
 

@@ -58,7 +58,8 @@ TEST(SharedCache, ThreadsShareOneComputation) {
 
 TEST(SharedCache, AFailureIsNotKept) {
   SharedCache cache(100);
-  EXPECT_THROW(cache.get<Sized>(ContentKey::of("a"), []() -> Sized { throw std::bad_alloc(); }), std::bad_alloc);
+  EXPECT_THROW(cache.get<Sized>(ContentKey::of("a"), []() -> Sized { throw std::bad_alloc(); }),
+               std::bad_alloc);
   put(cache, "a", 1);
   EXPECT_TRUE(holds(cache, "a"));
 }

@@ -33,9 +33,11 @@ Image noise(cv::Size size) {
 std::vector<Click> random_clicks(cv::Size size, int count, cv::RNG& random) {
   std::vector<Click> clicks;
   while (std::ssize(clicks) < std::min(count, size.area())) {
-    const Click click{{random.uniform(0.0F, 1.0F * size.width), random.uniform(0.0F, 1.0F * size.height)},
-                      clicks.empty() || random.uniform(0, 2) == 1};
-    if (std::ranges::none_of(clicks, [&](const Click& other) { return other.pixel(size) == click.pixel(size); })) {
+    const Click click{
+        {random.uniform(0.0F, 1.0F * size.width), random.uniform(0.0F, 1.0F * size.height)},
+        clicks.empty() || random.uniform(0, 2) == 1};
+    if (std::ranges::none_of(
+            clicks, [&](const Click& other) { return other.pixel(size) == click.pixel(size); })) {
       clicks.push_back(click);
     }
   }
@@ -49,7 +51,8 @@ TEST(Segmenter, EveryClickIsObeyedOnAnyShapeOfImage) {
     const Prompt prompt{random_clicks(size, 8, random)};
     const Mask mask = segmenter.segment(*segmenter.embed(noise(size)), prompt).mask;
     ASSERT_EQ(mask.image_size(), size);
-    for (const Click& click : prompt.clicks) EXPECT_EQ(mask.contains(click.pixel(size)), click.positive) << size;
+    for (const Click& click : prompt.clicks)
+      EXPECT_EQ(mask.contains(click.pixel(size)), click.positive) << size;
   }
 }
 
@@ -82,7 +85,8 @@ TEST(Segmenter, ImagesAreCachedByContent) {
 
 TEST(Segmenter, NegativeClicksAloneGiveNothing) {
   Segmenter segmenter(tiny_model());
-  EXPECT_TRUE(segmenter.segment(*segmenter.embed(noise({60, 40})), {{{{5, 5}, false}}}).mask.empty());
+  EXPECT_TRUE(
+      segmenter.segment(*segmenter.embed(noise({60, 40})), {{{{5, 5}, false}}}).mask.empty());
 }
 
 TEST(LogitMap, TidyingDropsSpecksButKeepsPiecesAndWhatWasClicked) {
@@ -101,12 +105,17 @@ TEST(Encoding, AMaskComesBackToItsPlaceThroughAnyView) {
   cv::RNG random(4);
   const Image image = noise({900, 500});
   for (int round = 0; round < 10; ++round) {
-    const cv::Rect view(random.uniform(0, 200), random.uniform(0, 100), random.uniform(400, 700), random.uniform(300, 400));
-    const Encoding encoding(tiny_model()->networks(), image, view, input_size_for(view.size(), 400 * 400));
-    const cv::Rect box(view.x + random.uniform(10, 200), view.y + random.uniform(10, 100), 150, 150);
+    const cv::Rect view(random.uniform(0, 200), random.uniform(0, 100), random.uniform(400, 700),
+                        random.uniform(300, 400));
+    const Encoding encoding(tiny_model()->networks(), image, view,
+                            input_size_for(view.size(), 400 * 400));
+    const cv::Rect box(view.x + random.uniform(10, 200), view.y + random.uniform(10, 100), 150,
+                       150);
     const sam2::Region region = encoding.region_round(box, 1);
-    const cv::Mat1f shares = encoding.coverage(Mask(image.size(), cv::Mat1b(box.size(), 1), box.tl()), region, 16);
-    const cv::Rect back = LogitMap{shares - 0.5, encoding.in_image(region)}.mask(image.size()).box();
+    const cv::Mat1f shares =
+        encoding.coverage(Mask(image.size(), cv::Mat1b(box.size(), 1), box.tl()), region, 16);
+    const cv::Rect back =
+        LogitMap{shares - 0.5, encoding.in_image(region)}.mask(image.size()).box();
     EXPECT_LE(cv::norm(back.tl() - box.tl()) + cv::norm(back.br() - box.br()), 3) << box << back;
   }
 }

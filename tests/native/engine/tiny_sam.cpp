@@ -19,7 +19,9 @@ struct Maker {
   std::string prefix;
 
   [[nodiscard]] Maker in(const std::string& name) const { return {file, prefix + name + "."}; }
-  [[nodiscard]] Maker in(const std::string& name, int index) const { return in(fmt::format("{}.{}", name, index)); }
+  [[nodiscard]] Maker in(const std::string& name, int index) const {
+    return in(fmt::format("{}.{}", name, index));
+  }
 
   void tensor(const std::string& name, const Sizes& sizes) const {
     file.tensors[prefix + name] = at::randn(sizes) * 0.5;
@@ -66,7 +68,8 @@ void add_encoder(const Maker& encoder) {
     block.feed_forward("mlp.proj_in", "mlp.proj_out", width);
     in = width;
   }
-  for (int level = 0; level < 4; ++level) encoder.layer(fmt::format("neck.convs.{}", level), {256, 32 >> level, 1, 1});
+  for (int level = 0; level < 4; ++level)
+    encoder.layer(fmt::format("neck.convs.{}", level), {256, 32 >> level, 1, 1});
 }
 
 void add_prompt_encoder(const Maker& prompts) {

@@ -23,7 +23,8 @@ std::shared_ptr<const Model> greedy_model(float quality_logit) {
   fix_output("upscale_conv2", 20);
   fix_output("pred_obj_score_head.proj_out", 10);
   fix_output("iou_prediction_head.proj_out", quality_logit);
-  for (const char* mask : {"0", "1", "2", "3"}) fix_output(std::string("output_hypernetworks_mlps.") + mask + ".proj_out", 0.01F);
+  for (const char* mask : {"0", "1", "2", "3"})
+    fix_output(std::string("output_hypernetworks_mlps.") + mask + ".proj_out", 0.01F);
   return load_tiny_sam(file.serialize());
 }
 
@@ -39,7 +40,8 @@ FrameToTrack frame_at(int index, std::vector<Animal> labelled = {}) {
 
 std::vector<TrackedFrame> track(Propagator& propagator, const std::vector<FrameToTrack>& frames) {
   std::vector<TrackedFrame> all;
-  for (const FrameToTrack& frame : frames) std::ranges::move(propagator.push(frame), std::back_inserter(all));
+  for (const FrameToTrack& frame : frames)
+    std::ranges::move(propagator.push(frame), std::back_inserter(all));
   std::ranges::move(propagator.finish(), std::back_inserter(all));
   return all;
 }
@@ -56,7 +58,9 @@ TEST(Propagator, OnlySureFramesEnterTheMemory) {
     const auto results = track(propagator, clip(5, {{1, rectangle({{}, frame_size})}}));
     EXPECT_EQ(results.back().animals.at(0).origin, Origin::computed);
     EXPECT_EQ(results.back().doubt < 0.5, sure);
-    EXPECT_EQ(TrackingState::parse(propagator.checkpoint(), at::kCPU).tracks.at(1).memory.recent.empty(), !sure);
+    EXPECT_EQ(
+        TrackingState::parse(propagator.checkpoint(), at::kCPU).tracks.at(1).memory.recent.empty(),
+        !sure);
   }
 }
 
@@ -107,7 +111,8 @@ TEST(Propagator, RefusesANewerCheckpointAndAFrameOfAnotherSize) {
   TensorFile newer = TensorFile::parse(propagator.checkpoint(), "checkpoint");
   newer.metadata.at("version") = "2";
   EXPECT_THAT([&] { Propagator(model, newer.serialize()); },
-              testing::ThrowsMessage<InputError>(testing::HasSubstr("format 2, and this herdmask reads up to 1")));
+              testing::ThrowsMessage<InputError>(
+                  testing::HasSubstr("format 2, and this herdmask reads up to 1")));
 }
 
 }  // namespace
