@@ -4,14 +4,17 @@ find_package(indicators REQUIRED)
 add_executable(herdmask
   cli11.cpp
   convert.cpp
+  cvat.cpp
   evaluate_clicks.cpp
   evaluate_track.cpp
+  label_studio.cpp
   main.cpp
   model_options.cpp
   progress_bar.cpp
   segment.cpp
   track.cpp
   serve.cpp
+  server_jobs.cpp
 )
 target_include_directories(herdmask PRIVATE ..)
 # CLI11 is compiled once, in cli11.cpp, and not with every command.

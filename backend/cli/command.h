@@ -2,12 +2,15 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
 #include <CLI/CLI.hpp>
 
 #include "common/progress.h"
 #include "engine/model.h"
+
+namespace herdmask {
+struct TrackSummary;
+}
 
 namespace herdmask::cli {
 
@@ -15,6 +18,8 @@ namespace herdmask::cli {
 void add_serve(CLI::App& app);
 void add_segment(CLI::App& app);
 void add_track(CLI::App& app);
+void add_cvat(CLI::App& app);
+void add_label_studio(CLI::App& app);
 void add_convert(CLI::App& app);
 void add_evaluate_clicks(CLI::App& evaluate);
 void add_evaluate_track(CLI::App& evaluate);
@@ -25,8 +30,8 @@ void add_format_option(CLI::App& command, std::string& format);
 /// Adds --model, --device, --precision and --threads.
 void add_model_options(CLI::App& command, ModelOptions& options);
 
-/// Adds --allow-host.
-void add_allowed_hosts(CLI::App& command, std::vector<std::string>& hosts);
+/// Prints the frames of a track that are most worth a person's look, if there are any.
+void print_frames_to_check(const TrackSummary& summary);
 
 /// Loads the model, downloading it first if need be, and logs what was chosen.
 std::shared_ptr<const Model> load_model(const ModelOptions& options);

@@ -36,6 +36,8 @@ int run(int count, char** arguments) {
   add_serve(app);
   add_segment(app);
   add_track(app);
+  add_cvat(app);
+  add_label_studio(app);
   add_convert(app);
   CLI::App& evaluate = *app.add_subcommand("evaluate", "Measure herdmask against true masks");
   evaluate.require_subcommand(1);

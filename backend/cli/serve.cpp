@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "cli/command.h"
+#include "cli/server_jobs.h"
 #include "cvat/routes.h"
 #include "http/environment.h"
 #include "http/server.h"
@@ -24,6 +25,7 @@ struct ServeOptions {
   std::string label_studio_url = http::from_environment({"LABEL_STUDIO_URL", "LABEL_STUDIO_HOST"});
   std::string label_studio_public_url;
   std::vector<std::string> allowed_hosts;
+  double video_seconds = label_studio::Options().video_seconds;
 };
 
 const std::map<std::string, std::optional<cvat::ReplyForm>> reply_forms{
@@ -50,7 +52,8 @@ void serve(const ServeOptions& options) {
       .url = url_if_given(options.label_studio_url),
       .token = label_studio::token_from_environment(),
       .reach = {url_if_given(options.label_studio_public_url), options.allowed_hosts},
-      .password = http::from_environment({"HERDMASK_PASSWORD"})};
+      .password = http::from_environment({"HERDMASK_PASSWORD"}),
+      .video_seconds = options.video_seconds};
 
   Inference inference([&] { return load_model(options.model); }, {options.cache_mib << 20});
   http::Router router;
@@ -90,19 +93,13 @@ void add_serve(CLI::App& app) {
                   "Where Label Studio's files are fetched from, if not LABEL_STUDIO_URL. "
                   "The token is LABEL_STUDIO_API_KEY")
       ->default_str("");
-  command.add_option("--label-studio-public-url", options->label_studio_public_url,
-                     "Label Studio's address in browsers, if that is another");
-  add_allowed_hosts(command, options->allowed_hosts);
+  add_reach_options(command, options->label_studio_public_url, options->allowed_hosts);
+  command
+      .add_option("--video-seconds", options->video_seconds,
+                  "How long to track a Label Studio video box for")
+      ->check(CLI::Range(0.1, 86400.0));
   add_model_options(command, options->model);
   command.callback([options] { serve(*options); });
-}
-
-void add_allowed_hosts(CLI::App& command, std::vector<std::string>& hosts) {
-  command
-      .add_option("--allow-host", hosts,
-                  "HOST or HOST:PORT on a private network that Label Studio's tasks may name")
-      ->delimiter(',')
-      ->default_str("");
 }
 
 }  // namespace herdmask::cli

@@ -64,11 +64,7 @@ void print_json(const TrackSummary& summary, double seconds) {
 void print_text(const TrackSummary& summary, double seconds) {
   fmt::print("Tracked {} frame{} in {:.1f} s{}\n", summary.frames, summary.frames == 1 ? "" : "s",
              seconds, summary.computed < summary.frames ? ", reusing saved work" : "");
-  if (summary.to_check.empty()) return;
-  fmt::print("Most worth checking:\n{:>9} {:>6} {:>7}\n", "frame", "doubt", "animal");
-  for (const auto& [index, doubt, id] : summary.to_check) {
-    fmt::print("{:>9} {:>6.2f} {:>7}\n", index, doubt, id);
-  }
+  print_frames_to_check(summary);
 }
 
 void track(TrackCommand& command) {
@@ -82,6 +78,14 @@ void track(TrackCommand& command) {
 }
 
 }  // namespace
+
+void print_frames_to_check(const TrackSummary& summary) {
+  if (summary.to_check.empty()) return;
+  fmt::print("Most worth checking:\n{:>9} {:>6} {:>7}\n", "frame", "doubt", "animal");
+  for (const auto& [index, doubt, id] : summary.to_check) {
+    fmt::print("{:>9} {:>6.2f} {:>7}\n", index, doubt, id);
+  }
+}
 
 void add_track(CLI::App& app) {
   const auto options = std::make_shared<TrackCommand>();

@@ -1,7 +1,15 @@
 herdmask_library(cvat
   SOURCES
+    api.cpp
+    box_tracker.cpp
+    changes.cpp
+    herd.cpp
     interactor.cpp
     interactor_reply.cpp
+    job.cpp
+    job_frames.cpp
+    ledger.cpp
     nuclio.cpp
     routes.cpp
-  USES herdmask::inference herdmask::formats)
+    track.cpp
+  USES herdmask::inference herdmask::jobs)

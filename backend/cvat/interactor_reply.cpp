@@ -1,12 +1,12 @@
 #include "cvat/interactor_reply.h"
 
-#include <charconv>
 #include <iterator>
 #include <vector>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "cvat/version.h"
 #include "formats/cvat_rle.h"
 #include "geometry/polygon.h"
 
@@ -68,15 +68,9 @@ std::string shapes_reply(std::span<const Segmentation> animals) {
 ReplyForm reply_form_for(std::string_view user_agent) {
   constexpr std::string_view product = "CVAT/";
   if (!user_agent.starts_with(product)) return ReplyForm::full;
-  std::pair<int, int> version;
-  const char* end = user_agent.end();
-  const char* dot = std::from_chars(user_agent.begin() + product.size(), end, version.first).ptr;
-  if (dot == end || *dot != '.' ||
-      std::from_chars(dot + 1, end, version.second).ec != std::errc()) {
-    return ReplyForm::full;
-  }
-  if (version >= std::pair(2, 70)) return ReplyForm::shapes;
-  const bool known = version >= std::pair(2, 10) && version <= std::pair(2, 54);
+  const auto version = parse_version(user_agent.substr(product.size()));
+  if (version >= Version(2, 70)) return ReplyForm::shapes;
+  const bool known = version >= Version(2, 10) && version <= Version(2, 54);
   return known ? ReplyForm::cropped : ReplyForm::full;
 }
 

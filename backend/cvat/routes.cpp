@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cvat/box_tracker.h"
 #include "cvat/interactor.h"
 #include "cvat/nuclio.h"
 
@@ -52,10 +53,21 @@ Function click_function(Inference& inference, std::optional<ReplyForm> form) {
           }};
 }
 
+/// Without supported_shape_types, a shape is a flat box both ways in every version.
+Function track_function(Inference& inference) {
+  return {.name = "herdmask-track",
+          .description = "Follows a box round an animal from frame to frame",
+          .annotations = {{"name", "herdmask track"}, {"type", "tracker"}, {"spec", ""}},
+          .telltale = "shapes",
+          .invoke = [tracker = std::make_shared<BoxTracker>(inference)](
+                        const Request&, const JsonView& call) { return tracker->track(call); }};
+}
+
 class Dashboard {
  public:
   Dashboard(Inference& inference, const Options& options)
-      : functions_{click_function(inference, options.reply_form)}, nuclio_(options.nuclio) {}
+      : functions_{click_function(inference, options.reply_form), track_function(inference)},
+        nuclio_(options.nuclio) {}
 
   [[nodiscard]] Response list(const Request& request) const {
     Json all = nuclio_ ? nuclio_->list(request) : Json::object();

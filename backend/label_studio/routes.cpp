@@ -6,10 +6,12 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/text.h"
+#include "jobs/state_folder.h"
 #include "label_studio/config.h"
 #include "label_studio/pictures.h"
 #include "label_studio/prompts.h"
 #include "label_studio/regions.h"
+#include "label_studio/video.h"
 
 namespace herdmask::label_studio {
 namespace {
@@ -19,6 +21,11 @@ using http::Request;
 using http::Response;
 
 constexpr std::size_t most_projects = 1024;
+constexpr std::size_t most_video_bytes = std::size_t{4} << 30;
+
+bool is_on_video(const JsonView& region) {
+  return region["type"].string_or("") == "videorectangle";
+}
 
 class Backend : public std::enable_shared_from_this<Backend> {
  public:
@@ -59,7 +66,9 @@ class Backend : public std::enable_shared_from_this<Backend> {
       return http::json_response(Json{{"results", Json(tasks.size(), Json::array())}}.dump());
     }
 
-    const auto prompts = Prompts::among(context["result"].elements(), config);
+    const std::vector<JsonView> regions = context["result"].elements();
+    if (std::ranges::any_of(regions, is_on_video)) return track(call, tasks[0], config);
+    const auto prompts = Prompts::among(regions, config);
     if (!prompts) return prediction(Json::array(), 0);
     const Object* image = config.object(prompts->object());
     if (!image) throw InputError("The labelling config has no Image named {}", prompts->object());
@@ -76,6 +85,28 @@ class Backend : public std::enable_shared_from_this<Backend> {
   }
 
  private:
+  Response track(const JsonView& call, const JsonView& task, const Config& config) {
+    using std::chrono::milliseconds;
+    const milliseconds allowed(std::llround(options_.video_seconds * 1000));
+    const Deadline deadline = Deadline::clock::now() + allowed;
+    VideoBoxes boxes(call["params"]["context"]["result"].parse());
+    if (boxes.empty()) return prediction(Json::array(), 0);
+    const std::unique_lock turn(one_video_, Deadline::clock::now() + allowed / 2);
+    if (!turn) throw http::StatusError(429, "Another video is being tracked: try again");
+
+    const Object& video = boxes.video(config);
+    const StateFolder scratch({}, 0);
+    EditorFrames frames(media(call, task, address_of(video, 0, task["data"])),
+                        {.timeout = allowed / 2, .most_bytes = most_video_bytes},
+                        scratch.path() / "video", frame_rate_of(video, task["data"]));
+    Json regions;
+    inference_.run(http::Priority::long_job, [&](Segmenter& engine) {
+      const TrackOptions options{.progress = [&](auto...) { inference_.between_steps(); }};
+      regions = boxes.track(frames, tracking_with(engine.model()), options, deadline);
+    });
+    return prediction(std::move(regions), 1);
+  }
+
   void authenticate(const Request& request) const {
     if (options_.password.empty()) return;
     constexpr std::string_view scheme = "Basic ";
@@ -144,6 +175,7 @@ class Backend : public std::enable_shared_from_this<Backend> {
   Options options_;
   Pictures pictures_;
   std::shared_ptr<Api> api_;
+  std::timed_mutex one_video_;
   std::mutex mutex_;
   std::map<ContentKey, std::shared_ptr<Api>> project_apis_;
 };

@@ -17,6 +17,8 @@ struct Options {
   Reach reach;
   /// If set, Label Studio must send it, by Basic authentication with any user name.
   std::string password;
+  /// How long a video box is tracked for. Label Studio gives up on a reply after 90 s.
+  double video_seconds = 75;
 };
 
 /// Adds the routes of a Label Studio ML backend, but for /health.

@@ -1,5 +1,6 @@
 #include "formats/archive.h"
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -35,12 +36,11 @@ zip_stat_t only_annotations(zip_t* archive) {
   return *found;
 }
 
-}  // namespace
-
-std::string unzip_annotations(const std::filesystem::path& archive) {
+std::string unzip(const std::filesystem::path& archive,
+                  const std::function<zip_stat_t(zip_t*)>& choose) {
   const Archive zip(zip_open(archive.c_str(), ZIP_RDONLY, nullptr), zip_discard);
   if (!zip) throw InputError("The archive is truncated or damaged");
-  const zip_stat_t entry = only_annotations(zip.get());
+  const zip_stat_t entry = choose(zip.get());
   if (entry.size > most_unpacked_bytes) {
     throw LimitError("{} is past the limit of {} MiB for a file in an archive: unpack it first",
                      entry.name, most_unpacked_bytes >> 20);
@@ -56,6 +56,22 @@ std::string unzip_annotations(const std::filesystem::path& archive) {
   }
   bytes.pop_back();
   return bytes;
+}
+
+}  // namespace
+
+std::string unzip_annotations(const std::filesystem::path& archive) {
+  return unzip(archive, only_annotations);
+}
+
+std::string unzip_entry(const std::filesystem::path& archive, int index) {
+  return unzip(archive, [index](zip_t* zip) {
+    zip_stat_t entry;
+    if (zip_stat_index(zip, index, 0, &entry) != 0) {
+      throw InputError("The archive has no file number {}", index);
+    }
+    return entry;
+  });
 }
 
 void write_zip(const std::filesystem::path& archive, const std::string& name,

@@ -116,14 +116,13 @@ void add_images(const Document& document, const Work& work, AnnotationSet& set) 
 
 bool is_track(const Json& region) { return text_at(region, "type") == "videorectangle"; }
 
-/// Label Studio counts from 1 at a rate of its own, and shows what is 2 ms past a frame's start.
 double seconds_of(const Json& keyframe, const Json& value) {
   const double frame = number_at(keyframe, "frame");
   const double period = find_member(keyframe, "time") != nullptr
                             ? number_at(keyframe, "time") / frame
                             : number_at(value, "duration") / number_at(value, "framesCount");
   if (frame < 1 || !std::isfinite(period)) throw InputError("Frame {} has no time", frame);
-  return std::round((frame - 1) * period * 500) / 500 + 0.002;
+  return seconds_shown(frame, period);
 }
 
 void add_keyframes(const Work& work, const FrameSource& frames, AnnotationSet& set) {

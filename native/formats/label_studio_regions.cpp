@@ -121,6 +121,10 @@ Json point_value(cv::Point2f point, cv::Size image_size) {
   return {{"x", x}, {"y", y}, {"width", 0.5}};
 }
 
+double seconds_shown(double frame, double period) {
+  return std::round((frame - 1) * period * 500) / 500 + 0.002;
+}
+
 cv::Rect2f box_in(const Json& value, cv::Size image_size) {
   const cv::Point2f corner = point_in(value, "x", "y", image_size);
   const cv::Rect2f box(corner, corner + point_in(value, "width", "height", image_size));

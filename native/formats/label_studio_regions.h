@@ -15,6 +15,9 @@ Json point_value(cv::Point2f point, cv::Size image_size);
 
 /// The upright box round a rectangle's value, which may be turned.
 cv::Rect2f box_in(const Json& value, cv::Size image_size);
+/// The time in the video that the editor shows as `frame`. It counts from 1, at a period of its
+/// own.
+double seconds_shown(double frame, double period);
 /// The first label in a region's value, or nothing.
 std::string label_in(const Json& value);
 

@@ -1,7 +1,9 @@
 herdmask_library(geometry
   SOURCES
     id_map.cpp
+    keyframes.cpp
     mask.cpp
+    occlusion.cpp
     outline_links.cpp
     outline_simplify.cpp
     outline_trace.cpp

@@ -28,6 +28,12 @@ def environment(name):
     return Path(subprocess.check_output(command, text=True).strip())
 
 
+def ffmpeg(*arguments):
+    command = [ROOT / "herdmask", "--environment", ROOT / "environment.yml"]
+    prefix = subprocess.check_output(command, text=True).strip()
+    subprocess.run([f"{prefix}/bin/ffmpeg", "-v", "error", *map(str, arguments)], check=True)
+
+
 def run_herdmask(*arguments, check=True, env=None):
     result = subprocess.run(
         [PROGRAM, *map(str, arguments)],

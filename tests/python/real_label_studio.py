@@ -14,9 +14,9 @@ from serving import free_port, wait_for
 USER, PASSWORD, LEGACY_TOKEN = "test@example.com", "test-password", "0123456789" * 4
 
 
-def documented_config(tag):
+def documented_config(tag, page="label-studio"):
     """The first labelling config in the manual that has this tag."""
-    blocks = re.findall(r"```xml\n(.*?)```", (ROOT / "docs/label-studio.md").read_text(), re.S)
+    blocks = re.findall(r"```xml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)
     return next(block for block in blocks if f"<{tag} " in block)
 
 

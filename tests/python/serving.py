@@ -155,6 +155,21 @@ def scene(centres=((90, 70), (230, 150)), size=(320, 240), seed=0):
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), masks
 
 
+def walk_centres(frame):
+    return (70 + 5 * frame, 65 + frame), (250 - 6 * frame, 175)
+
+
+def walk(frame, size=(320, 240)):
+    """The scene with its animals on the move."""
+    return scene(walk_centres(frame), size)
+
+
+def box_of(mask):
+    """Left, top, right and bottom."""
+    rows, columns = np.nonzero(mask)
+    return [int(n) for n in (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)]
+
+
 def encoded(picture, kind="PNG", **options):
     file = io.BytesIO()
     picture.save(file, kind, **options)

@@ -2,17 +2,27 @@
 
 import io
 import json
-import re
 import zipfile
 
 import cv2
 import numpy as np
 import pytest
-from conftest import ROOT, run_herdmask
+from conftest import ffmpeg, run_herdmask
 from PIL import Image
 from pycocotools.coco import COCO
 from real_label_studio import documented_config, label_studio, signed_in_browser
-from serving import Server, brush_mask, encoded, iou, scene, taken_sideways
+from serving import (
+    Running,
+    Server,
+    box_of,
+    brush_mask,
+    encoded,
+    fill,
+    iou,
+    scene,
+    taken_sideways,
+    walk,
+)
 
 
 @pytest.fixture(scope="module")
@@ -40,14 +50,15 @@ def page(studio):
 
 
 class Editor:
-    """One task, open in the browser with Auto-Annotation on."""
+    """One task, open in the browser."""
 
-    def __init__(self, page, studio, project, task):
+    def __init__(self, page, studio, project, task, smart=True):
         self.page = page
         page.evaluate("localStorage.clear()")  # It holds the last tool used.
         page.goto(f"{studio.url}/projects/{project}/data?task={task}")
         page.wait_for_selector(".konvajs-content canvas")
-        page.click("[data-testid=bottombar-auto-annotation-toggle]")
+        if smart:
+            page.click("[data-testid=bottombar-auto-annotation-toggle]")
 
     def pick(self, tool):
         self.page.locator("button.lsf-tool_smart").first.hover()
@@ -152,8 +163,7 @@ def test_a_stroke_as_the_browser_encodes_it(studio, backend, page):
 
 @pytest.mark.parametrize("form", ["label-studio", "label-studio-brush", "video"])
 def test_written_tasks_import_and_their_export_reads_back(studio, tmp_path, form):
-    configs = re.findall(r"```xml\n(.*?)```", (ROOT / "docs/formats.md").read_text(), re.S)
-    config = configs[1] if form == "video" else configs[0]
+    config = documented_config("VideoRectangle" if form == "video" else "PolygonLabels", "formats")
     if form.endswith("brush"):
         config = config.replace("PolygonLabels", "BrushLabels")
     picture, masks = scene()
@@ -179,3 +189,180 @@ def test_written_tasks_import_and_their_export_reads_back(studio, tmp_path, form
     rows = convert("export.json", "after.txt")
     assert len(rows.splitlines()) == 2
     assert rows == convert("tasks.json", "before.txt")
+
+
+FILE_RATE, FILE_FRAMES, EDITOR_FRAMES = 10, 12, 30
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory):
+    """Not at the rate of the manual's config, at which the editor counts its frames."""
+    folder = tmp_path_factory.mktemp("video")
+    for frame in range(FILE_FRAMES):
+        walk(frame)[0].save(folder / f"{frame}.bmp")
+    options = "-pix_fmt", "yuv420p", "-crf", 15
+    ffmpeg("-r", FILE_RATE, "-i", folder / "%d.bmp", *options, folder / "pen.mp4")
+    return folder / "pen.mp4"
+
+
+def pig_on(frame):
+    """Its box in percent, on a frame as the editor counts them."""
+    left, top, right, bottom = box_of(walk((frame - 1) * FILE_RATE // 25)[1][0])
+    return {
+        "x": left / 3.2,
+        "y": top / 2.4,
+        "width": (right - left) / 3.2,
+        "height": (bottom - top) / 2.4,
+    }
+
+
+def keyframe_on(frame):
+    return {"frame": frame, "enabled": True, "time": frame / 25, "rotation": 0, **pig_on(frame)}
+
+
+def video_box(*keyframes):
+    value = {"labels": ["Pig"], "sequence": list(keyframes), "framesCount": 30, "duration": 1.2}
+    names = {"from_name": "track", "to_name": "video"}
+    return {"id": "v1", "type": "videorectangle", **names, "value": value}
+
+
+def assert_follows_the_pig(region, frames=range(1, EDITOR_FRAMES + 1)):
+    sequence = region["value"]["sequence"]
+    numbers = [keyframe["frame"] for keyframe in sequence]
+    assert numbers == sorted(set(numbers)) and (numbers[0], numbers[-1]) == (frames[0], frames[-1])
+    assert [keyframe["enabled"] for keyframe in sequence] == [True] * (len(numbers) - 1) + [False]
+    for frame in frames:
+        drawn = {k: np.interp(frame, numbers, [key[k] for key in sequence]) for k in pig_on(1)}
+        assert drawn == pytest.approx(pig_on(frame), abs=1.3), frame
+
+
+def test_a_labelled_video_box_becomes_a_track_that_can_be_corrected(studio, backend, page, video):
+    project, connection = studio.project(documented_config("VideoRectangle"), backend)
+    (task,) = studio.upload(project, video.name, video.read_bytes())
+    editor = Editor(page, studio, project, task)
+    page.wait_for_function("document.querySelector('video')?.readyState > 1")
+    box = page.locator(".konvajs-content").first.bounding_box()
+    zoom = page.evaluate("Htx.annotationStore.selected.names.get('video').ref.current.zoom")
+
+    def at(x, y):
+        centre = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        return centre[0] + (x - 160) * zoom, centre[1] + (y - 120) * zoom
+
+    left, top, right, bottom = box_of(walk(0)[1][0])
+    page.mouse.move(*at(left, top))
+    page.mouse.down()
+    page.mouse.move(*at(right, bottom), steps=8)
+    page.mouse.up()
+    page.click(".lsf-outliner-item")
+    with page.expect_response("**/interactive-annotating*") as exchange:
+        page.locator(".lsf-label", has_text="Pig").click()
+    (drawn,) = exchange.value.request.post_data_json["context"]["result"]
+    page.wait_for_function("Htx.annotationStore.selected.regions[0]?.sequence.length > 1")
+    (track,) = editor.submit()
+    assert (track["id"], track["value"]["labels"]) == (drawn["id"], ["Pig"])
+    assert track["value"]["sequence"][0] == drawn["value"]["sequence"][0]
+    assert_follows_the_pig(track)
+
+    def ask(region):
+        path = f"/api/ml/{connection}/interactive-annotating"
+        return studio.post(path, {"task": task, "context": {"result": [region]}})["data"]["result"]
+
+    assert ask(track) == []  # It has been through the editor, and is still known to be up to date.
+    before = [key for key in track["value"]["sequence"] if key["frame"] < 20] + [keyframe_on(20)]
+    after = [key for key in track["value"]["sequence"] if key["frame"] > 20]
+    (corrected,) = ask(video_box(*before, *after))
+    assert corrected["value"]["sequence"][: len(before)] == before
+    assert corrected["value"]["sequence"][len(before) :] != after
+    assert_follows_the_pig(corrected)
+
+    (both_ways,) = ask(video_box(keyframe_on(14)))
+    assert_follows_the_pig(both_ways)
+    assert ask(video_box(keyframe_on(2), {**keyframe_on(9), "enabled": False})) == []
+
+
+def test_a_video_box_is_answered_when_time_is_up(studio, credentials, tmp_path):
+    """Half an hour of the editor's frames cannot be tracked in the time allowed."""
+    walk(0)[0].save(tmp_path / "still.png")
+    options = "-frames:v", 180, "-pix_fmt", "yuv420p"
+    ffmpeg("-r", 0.1, "-loop", 1, "-i", tmp_path / "still.png", *options, tmp_path / "long.mp4")
+    with Server("--video-seconds", 4, env=credentials) as server:
+        project, connection = studio.project(documented_config("VideoRectangle"), server)
+        (task,) = studio.upload(project, "long.mp4", (tmp_path / "long.mp4").read_bytes())
+        call = {"task": task, "context": {"result": [video_box(keyframe_on(1))]}}
+        reply = studio.post(f"/api/ml/{connection}/interactive-annotating", call)
+        assert "Time is up" in server.log
+    first, *rest = reply["data"]["result"][0]["value"]["sequence"]
+    assert first == keyframe_on(1)
+    assert not any(keyframe["enabled"] for keyframe in rest[-1:])
+
+
+def test_a_whole_project_is_tracked_into_predictions(studio, credentials, video, tmp_path):
+    project, _ = studio.project(documented_config("VideoRectangle"))
+    tasks = [studio.upload(project, video.name, video.read_bytes())[0] for _ in range(2)]
+    tasks += studio.upload(project, "broken.mp4", b"no video")
+    drawn = [video_box(keyframe_on(14))]
+    notes = [studio.post(f"/api/tasks/{t}/annotations/", {"result": drawn}) for t in tasks[::2]]
+    studio.post("/api/predictions/", {"task": tasks[0], "model_version": "other", "result": []})
+    command = (
+        "label-studio",
+        "track",
+        "--url",
+        studio.url,
+        "--project",
+        project,
+        "--state",
+        tmp_path,
+    )
+
+    def predictions(task=tasks[0]):
+        return sorted(studio.get(f"/api/tasks/{task}/")["predictions"], key=lambda p: p["id"])
+
+    with Running(*command, env=credentials) as killed:
+        killed.wait_for_log("Model:")
+    result = run_herdmask(*command, env=credentials, check=False)
+    assert result.returncode == 1 and f"Task {tasks[2]}: " in result.stderr
+    other, ours = predictions()
+    assert_follows_the_pig(ours["result"][0])
+    assert predictions(tasks[1]) == []
+
+    studio.call("DELETE", f"/api/tasks/{tasks[2]}/")
+    assert "Tracked 0 of 2" in run_herdmask(*command, env=credentials).stdout
+    drawn = [video_box(keyframe_on(14), keyframe_on(22))]
+    studio.call("PATCH", f"/api/annotations/{notes[0]['id']}/", {"result": drawn})
+    run_herdmask(*command, env=credentials)
+    kept, newer = predictions()
+    assert kept["id"] == other["id"] and keyframe_on(22) in newer["result"][0]["value"]["sequence"]
+    assert [a["result"] for a in studio.get(f"/api/tasks/{tasks[0]}/")["annotations"]] == [drawn]
+
+
+@pytest.mark.parametrize("kind", ["image", "video"])
+def test_what_herdmask_track_writes_imports_and_opens(studio, page, video, tmp_path, kind):
+    frames = tmp_path / "frames"
+    frames.mkdir()
+    for frame in range(3):
+        walk(frame)[0].save(frames / f"{frame}.png")
+    source = video if kind == "video" else frames
+    out = "--out", tmp_path / "tasks.json", "--format", "label-studio"
+    run_herdmask("track", source, "--click", "70,65", *out)
+    tasks = json.loads((tmp_path / "tasks.json").read_text())
+    (written,) = tasks[-1]["predictions"][0]["result"]
+    (label,) = written["value"].get("labels") or written["value"]["polygonlabels"]
+
+    tag = "VideoRectangle" if kind == "video" else "PolygonLabels"
+    project, _ = studio.project(documented_config(tag, "formats").replace("cow", label))
+    file = video if kind == "video" else frames / "2.png"
+    (upload,) = studio.upload(project, file.name, file.read_bytes())
+    (tasks[-1]["data"][kind],) = studio.get(f"/api/tasks/{upload}/")["data"].values()
+    task = max(studio.upload(project, "tasks.json", json.dumps(tasks)))
+    editor = Editor(page, studio, project, task, smart=False)
+    page.wait_for_selector(".lsf-outliner-item")
+    (saved,) = editor.submit()
+
+    assert (saved["id"], saved["from_name"]) == (written["id"], written["from_name"])
+    if kind == "video":
+        last = saved["value"]["sequence"][-1]
+        assert last["frame"] == saved["value"]["framesCount"] == FILE_FRAMES
+        assert {k: last[k] for k in pig_on(1)} == pytest.approx(pig_on(EDITOR_FRAMES), abs=1.3)
+    else:
+        pig = walk(2)[1][0]
+        assert iou(fill(np.array(saved["value"]["points"]) * (3.2, 2.4), pig.shape), pig) > 0.9

@@ -12,17 +12,11 @@ import cv2
 import herdmask
 import numpy as np
 import pytest
-from conftest import PROGRAM, ROOT, run_herdmask
+from conftest import PROGRAM, ffmpeg, run_herdmask
 from PIL import Image
 
 FRAMES = 120
 SIZE = (224, 160)
-
-
-def ffmpeg(*arguments):
-    command = [ROOT / "herdmask", "--environment", ROOT / "environment.yml"]
-    prefix = subprocess.check_output(command, text=True).strip()
-    subprocess.run([f"{prefix}/bin/ffmpeg", "-v", "error", *map(str, arguments)], check=True)
 
 
 def truth(frame):
