@@ -50,7 +50,7 @@ class Server:
             return json.load(connection.getresponse())["model"], time.perf_counter() - start
 
     def click(self, image: bytes, clicks: list[Click]) -> Reply:
-        """As CVAT 2.80 calls: a new connection, the whole image, and the two kinds of click apart."""
+        """As CVAT 2.80 calls: a new connection, the whole image, and each kind of click apart."""
         points = {
             key: [(x + 0.5, y + 0.5) for x, y, positive in clicks if positive == kind]
             for key, kind in (("pos_points", True), ("neg_points", False))

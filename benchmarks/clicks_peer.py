@@ -1,7 +1,8 @@
 """Times SAM 2.1 tiny's encoder and decoder at 1024 px on PyTorch, ONNX Runtime and OpenVINO.
 
-Each runtime gets its default settings, so OpenVINO uses bfloat16 where the processor has it. Reading
-and resizing the image, encoding the prompt and enlarging the mask are left out, in the peer's favour.
+Each runtime gets its default settings, so OpenVINO uses bfloat16 where the processor has it.
+Reading and resizing the image, encoding the prompt and enlarging the mask are left out, in the
+peer's favour.
 """
 
 import functools

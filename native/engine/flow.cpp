@@ -38,8 +38,9 @@ Flow::Flow(const cv::Mat1b& here, const cv::Mat1b& there, const View& view) : ar
   cv::absdiff(here, there, mismatch_);
   cv::Mat1b change;
   cv::blur(mismatch_, change, {5, 5});
-  if (cv::norm(change, cv::NORM_INF) <= largest_match) {
-    sources_ = cv::Mat2f::zeros(here.size());  // A fixed camera on resting animals.
+  still_ = cv::norm(change, cv::NORM_INF) <= largest_match;
+  if (still_) {
+    sources_ = cv::Mat2f::zeros(here.size());
   } else {
     const auto search = cv::DISOpticalFlow::create(cv::DISOpticalFlow::PRESET_FAST);
     search->setFinestScale(0);  // The pictures are small already.

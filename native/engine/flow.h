@@ -16,6 +16,9 @@ class Flow {
   /// Both are pictures of `view`.
   Flow(const cv::Mat1b& here, const cv::Mat1b& there, const View& view);
 
+  /// Whether the two pictures are the same but for noise, as with a fixed camera on resting
+  /// animals.
+  [[nodiscard]] bool still() const { return still_; }
   /// A shape of the other frame as it would be in this one.
   [[nodiscard]] Shape carry(const Shape& shape) const;
   /// The same, without those that vanish.
@@ -34,6 +37,7 @@ class Flow {
   [[nodiscard]] cv::Rect2f part_of(cv::Rect pixels) const;
 
   cv::Rect2f area_;
+  bool still_ = false;
   cv::Mat2f sources_;   ///< In the other picture's pixels.
   cv::Mat1b mismatch_;  ///< In grey levels.
 };

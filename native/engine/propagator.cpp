@@ -95,6 +95,11 @@ struct Propagator::State : TrackingState {
 
  private:
   [[nodiscard]] std::optional<View> flow_view() const;
+  /// To the last key frame; null if no animal was to be seen there.
+  const Flow* flow_of(Waiting& frame) const;
+  [[nodiscard]] bool searching() const;
+  /// Gives out the first waiting frame if it shows nothing that the last key frame did not.
+  bool pass_still_frame(std::vector<TrackedFrame>& results);
   /// Whether flow has carried an animal too far to go on.
   bool moved_far(Waiting& frame) const;
   std::optional<std::size_t> next_key_frame(bool no_more_frames);
@@ -148,12 +153,34 @@ std::optional<View> Propagator::State::flow_view() const {
   return View::round(places, grey.size());
 }
 
-bool Propagator::State::moved_far(Waiting& frame) const {
+const Flow* Propagator::State::flow_of(Waiting& frame) const {
   const std::optional<View> view = flow_view();
   if (view && !frame.flow) {
     frame.flow.emplace(Flow::picture(frame.grey, *view), Flow::picture(grey, *view), *view);
-    frame.carried = frame.flow->carry(shapes);
+    frame.carried = frame.flow->still() ? shapes : frame.flow->carry(shapes);
+    for (auto& [id, shape] : frame.carried) shape.origin = Origin::carried;
   }
+  return frame.flow ? &*frame.flow : nullptr;
+}
+
+bool Propagator::State::searching() const {
+  return std::ranges::any_of(tracks, [](const auto& entry) { return entry.second.course.lost(); });
+}
+
+bool Propagator::State::pass_still_frame(std::vector<TrackedFrame>& results) {
+  Waiting& frame = waiting.front();
+  if (frame.after_cut || !frame.input.labelled.empty() || (searching() && search_due(1)))
+    return false;
+  if (flow_of(frame) == nullptr || !frame.flow->still()) return false;
+  results.push_back(result_of(frame.input, frame.carried, ids()));
+  frames_since_search = std::min(frames_since_search + 1, frames_between_searches);
+  scene = frame.scene;
+  waiting.pop_front();
+  return true;
+}
+
+bool Propagator::State::moved_far(Waiting& frame) const {
+  flow_of(frame);
   return std::ranges::any_of(shapes, [&](const auto& entry) {
     const auto carried = frame.carried.find(entry.first);
     return carried == frame.carried.end() ||
@@ -163,12 +190,10 @@ bool Propagator::State::moved_far(Waiting& frame) const {
 }
 
 std::optional<std::size_t> Propagator::State::next_key_frame(bool no_more_frames) {
-  const bool searching =
-      std::ranges::any_of(tracks, [](const auto& entry) { return entry.second.course.lost(); });
   const int fit_in_memory = std::max<std::size_t>(2, most_waiting_pixels / (grey.total() + 1));
-  const int limit =
-      std::min({spacing, fit_in_memory,
-                searching ? std::max(2, frames_between_searches - frames_since_search) : spacing});
+  const int limit = std::min(
+      {spacing, fit_in_memory,
+       searching() ? std::max(2, frames_between_searches - frames_since_search) : spacing});
   for (std::size_t index = 0; index < waiting.size(); ++index) {
     Waiting& frame = waiting[index];
     if (frame.after_cut) return index == 0 ? 0 : index - 1;
@@ -176,7 +201,7 @@ std::optional<std::size_t> Propagator::State::next_key_frame(bool no_more_frames
     if (far || !frame.input.labelled.empty() || std::cmp_greater_equal(index + 1, limit))
       return index;
   }
-  if (no_more_frames && !waiting.empty()) return waiting.size() - 1;
+  if (no_more_frames) return waiting.size() - 1;
   return {};
 }
 
@@ -240,7 +265,12 @@ void Propagator::State::move_to(std::size_t key, std::vector<TrackedFrame>& resu
 
 std::vector<TrackedFrame> Propagator::State::advance(bool no_more_frames) {
   std::vector<TrackedFrame> results;
-  while (const auto key = next_key_frame(no_more_frames)) move_to(*key, results);
+  while (!waiting.empty()) {
+    if (pass_still_frame(results)) continue;
+    const std::optional<std::size_t> key = next_key_frame(no_more_frames);
+    if (!key) break;
+    move_to(*key, results);
+  }
   return results;
 }
 

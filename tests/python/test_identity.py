@@ -1,4 +1,4 @@
-"""Who keeps which id, on generated scenes with the real model. Unless said, the cows are identical."""
+"""Who keeps which id, on generated scenes with the real model. Most cows are identical."""
 
 import cv2
 import herdmask

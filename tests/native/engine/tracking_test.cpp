@@ -64,6 +64,18 @@ TEST(Propagator, OnlySureFramesEnterTheMemory) {
   }
 }
 
+TEST(Propagator, AnUnchangedPictureComesBackAtOnceWithoutTheNetworks) {
+  const Mask seed = rectangle({30, 20, 90, 80});
+  Propagator propagator(greedy_model(3));
+  propagator.push(frame_at(0, {{1, seed}}));
+  for (int index = 1; index < 40; ++index) {
+    const auto results = propagator.push({index, frame_at(0).image});
+    ASSERT_EQ(results.size(), 1);
+    EXPECT_EQ(results[0].animals.at(0).origin, Origin::carried);
+    EXPECT_EQ(results[0].animals.at(0).mask, seed);
+  }
+}
+
 TEST(Propagator, NoPixelGoesToTwoAnimalsAndLabelsComeBackExactly) {
   auto frames = clip(10, {{1, rectangle({10, 20, 60, 70})}, {7, rectangle({75, 20, 60, 70})}});
   frames[4].labelled = {{3, rectangle({60, 50, 1, 1})}, {7, rectangle({90, 30, 50, 50})}};
