@@ -23,8 +23,10 @@ using http::Response;
 constexpr std::size_t most_projects = 1024;
 constexpr std::size_t most_video_bytes = std::size_t{4} << 30;
 
-bool is_on_video(const JsonView& region) {
-  return region["type"].string_or("") == "videorectangle";
+/// To ask again, the annotator takes a box's label off and puts it back. Only the second counts.
+bool is_labelled_video_box(const JsonView& region) {
+  return region["type"].string_or("") == "videorectangle" &&
+         !region["value"]["labels"].elements().empty();
 }
 
 class Backend : public std::enable_shared_from_this<Backend> {
@@ -67,7 +69,7 @@ class Backend : public std::enable_shared_from_this<Backend> {
     }
 
     const std::vector<JsonView> regions = context["result"].elements();
-    if (std::ranges::any_of(regions, is_on_video)) return track(call, tasks[0], config);
+    if (std::ranges::any_of(regions, is_labelled_video_box)) return track(call, tasks[0], config);
     const auto prompts = Prompts::among(regions, config);
     if (!prompts) return prediction(Json::array(), 0);
     const Object* image = config.object(prompts->object());

@@ -78,9 +78,12 @@ class Editor:
         return exchange.value.request.post_data_json["context"]["result"]
 
     def drag(self, start, end, shape):
-        self.page.mouse.move(*self.at(start, shape))
+        self.drag_on_screen(self.at(start, shape), self.at(end, shape))
+
+    def drag_on_screen(self, start, end):
+        self.page.mouse.move(*start)
         self.page.mouse.down()
-        self.page.mouse.move(*self.at(end, shape), steps=8)
+        self.page.mouse.move(*end, steps=8)
         self.page.mouse.up()
 
     def submit(self):
@@ -248,20 +251,33 @@ def test_a_labelled_video_box_becomes_a_track_that_can_be_corrected(studio, back
         centre = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         return centre[0] + (x - 160) * zoom, centre[1] + (y - 120) * zoom
 
+    def drag(start, end):
+        editor.drag_on_screen(at(*start), at(*end))
+
+    def click_the_label():
+        with page.expect_response("**/interactive-annotating*") as exchange:
+            page.locator(".lsf-label", has_text="Pig").click()
+        return exchange.value
+
     left, top, right, bottom = box_of(walk(0)[1][0])
-    page.mouse.move(*at(left, top))
-    page.mouse.down()
-    page.mouse.move(*at(right, bottom), steps=8)
-    page.mouse.up()
+    drag((left, top), (right, bottom))
     page.click(".lsf-outliner-item")
-    with page.expect_response("**/interactive-annotating*") as exchange:
-        page.locator(".lsf-label", has_text="Pig").click()
-    (drawn,) = exchange.value.request.post_data_json["context"]["result"]
+    (drawn,) = click_the_label().request.post_data_json["context"]["result"]
     page.wait_for_function("Htx.annotationStore.selected.regions[0]?.sequence.length > 1")
     (track,) = editor.submit()
     assert (track["id"], track["value"]["labels"]) == (drawn["id"], ["Pig"])
     assert track["value"]["sequence"][0] == drawn["value"]["sequence"][0]
     assert_follows_the_pig(track)
+
+    # The manual's way to correct a track: move the box, and click its label twice.
+    page.click(".lsf-outliner-item")
+    page.wait_for_function("Htx.annotationStore.selected.regions[0].selected")
+    page.wait_for_timeout(500)  # For the canvas to draw its handles.
+    drag((right, bottom), (right + 4, bottom + 4))
+    assert click_the_label().json()["data"]["result"] == []
+    (moved,) = click_the_label().json()["data"]["result"]
+    assert moved["value"]["labels"] == ["Pig"]
+    assert moved["value"]["sequence"][0]["width"] > drawn["value"]["sequence"][0]["width"]
 
     def ask(region):
         path = f"/api/ml/{connection}/interactive-annotating"
