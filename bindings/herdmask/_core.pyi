@@ -69,5 +69,5 @@ def load(
     device: str = "cpu",
     precision: str = "auto",
     threads: int = 0,
-    cache_megabytes: int = 512,
+    cache_mib: int = 512,
 ) -> Model: ...

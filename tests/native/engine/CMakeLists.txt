@@ -5,6 +5,7 @@ target_link_libraries(sam2_probe PRIVATE herdmask::jobs herdmask::nets)
 herdmask_test(engine
   SOURCES
     cache_test.cpp
+    networks_test.cpp
     segmenter_test.cpp
     tiny_sam.cpp
     tracking_test.cpp

@@ -155,9 +155,7 @@ TensorFile tiny_sam_weights() {
 std::shared_ptr<const Model> load_tiny_sam(const std::string& bytes) {
   const ScratchFolder folder;
   write_file(folder / "model.safetensors", bytes);
-  write_file(folder / "config.json", R"({"vision_config": {"backbone_config": {
-      "blocks_per_stage": [1, 1, 2, 1], "num_attention_heads_per_stage": [1, 1, 2, 2],
-      "window_size_per_stage": [8, 4, 14, 7], "global_attention_blocks": []}}})");
+  write_file(folder / "config.json", tiny_sam_config);
   return Model::load({.model = folder.path().string()});
 }
 

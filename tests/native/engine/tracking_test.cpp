@@ -95,6 +95,34 @@ TEST(Propagator, NoPixelGoesToTwoAnimalsAndLabelsComeBackExactly) {
   }
 }
 
+TEST(Propagator, TakesAnySizeOfFrameAndAnyLabels) {
+  const auto model = greedy_model(3);
+  cv::RNG random(5);
+  for (const cv::Size size : {cv::Size(1, 1), {2, 7}, {500, 3}, {5, 400}, {33, 31}, {1500, 900}}) {
+    std::vector<FrameToTrack> frames(6);
+    for (int index = 0; FrameToTrack& frame : frames) {
+      frame = {index, resized(frame_at(4 * index).image, size)};
+      // A pixel, a line, a block or nothing, in turn.
+      const std::array<cv::Size, 4> sizes{{{1, 1}, {size.width, 1}, size / 2, {}}};
+      const cv::Point corner(random.uniform(0, size.width), random.uniform(0, size.height));
+      if (index % 3 != 2)
+        frame.labelled = {
+            {1 + index % 2, Mask(size, cv::Mat1b(sizes[random.uniform(0, 4)], 1), corner)}};
+      ++index;
+    }
+    Propagator propagator(model);
+    const auto results = track(propagator, frames);
+    ASSERT_EQ(results.size(), frames.size()) << size;
+    for (const TrackedFrame& result : results) {
+      for (const Animal& given : frames[result.index].labelled) {
+        EXPECT_EQ(std::ranges::find(result.animals, given.id, &Animal::id)->mask, given.mask)
+            << size;
+      }
+    }
+    EXPECT_NO_THROW(Propagator(model, propagator.checkpoint())) << size;
+  }
+}
+
 TEST(Propagator, ResumesFromAnyCheckpointAsIfUnbroken) {
   const auto model = greedy_model(3);
   const auto frames = clip(12, {{1, rectangle({30, 20, 90, 80})}});
