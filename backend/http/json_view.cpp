@@ -14,6 +14,7 @@ namespace {
 
 /// Parsed values take tens of times the memory of their text.
 constexpr std::size_t most_values = 1'000'000;
+constexpr std::size_t most_noted_members = 64;
 
 /// Steps over JSON values. It checks the grammar, but not what is inside strings.
 class Scanner {
@@ -21,13 +22,19 @@ class Scanner {
   explicit Scanner(std::string_view text) : text_(text) {}
 
   std::string_view value() {
+    return value([](std::string_view, std::string_view) { return true; });
+  }
+
+  /// The same, with its children passed to `visit`.
+  template <class Visit>
+  std::string_view value(const Visit& visit) {
     const char first = peek();
     const std::size_t start = at_;
     ++values_;
     if (first == '"') {
       string();
     } else if (first == '{' || first == '[') {
-      children([](std::string_view, std::string_view) { return true; });
+      children(visit);
     } else {
       word();
     }
@@ -141,21 +148,34 @@ bool has_escapes(std::string_view text) { return text.find('\\') != std::string_
 
 JsonView JsonView::of(std::string_view text) {
   Scanner scanner(text);
-  const std::string_view value = scanner.value();
+  const auto members = std::make_shared<Members>();
+  const auto note = [&](std::string_view key, std::string_view value) {
+    if (members->size() <= most_noted_members) members->emplace_back(key, value);
+    return true;
+  };
+  JsonView body(scanner.value(note), "The body");
   scanner.end();
-  return {value, "The body"};
+  if (members->size() <= most_noted_members) body.members_ = members;
+  return body;
 }
 
 JsonView JsonView::operator[](std::string_view key) const {
   JsonView member("null", fmt::format("'{}'", key));
   if (is_null()) return member;
   if (!is_object()) expected("an object");
-  Scanner(text_).children([&](std::string_view name, std::string_view value) {
+  const auto look_on = [&](std::string_view name, std::string_view value) {
     const JsonView quoted({name.data() - 1, name.size() + 2}, "A key");
     const bool found = has_escapes(name) ? quoted.string() == key : name == key;
     if (found) member.text_ = value;
     return !found;
-  });
+  };
+  if (!members_) {
+    Scanner(text_).children(look_on);
+    return member;
+  }
+  for (const auto& [name, value] : *members_) {
+    if (!look_on(name, value)) break;
+  }
   return member;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,10 +45,14 @@ class JsonView {
   [[noreturn]] void expected(std::string_view what) const;
 
  private:
+  using Members = std::vector<std::pair<std::string_view, std::string_view>>;
+
   JsonView(std::string_view text, std::string name) : text_(text), name_(std::move(name)) {}
 
   std::string_view text_;
   std::string name_;
+  /// A body's keys and values, noted as it is checked so that it is not scanned again for each.
+  std::shared_ptr<const Members> members_;
 };
 
 }  // namespace herdmask::http

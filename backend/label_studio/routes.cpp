@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include <nlohmann/json.hpp>
+#include <spdlog/spdlog.h>
 
 #include "formats/text.h"
 #include "jobs/state_folder.h"
@@ -103,6 +104,7 @@ class Backend : public std::enable_shared_from_this<Backend> {
                         scratch.path() / "video", frame_rate_of(video, task["data"]));
     Json regions;
     inference_.run(http::Priority::long_job, [&](Segmenter& engine) {
+      spdlog::info("Tracking boxes through {} frames", frames.count());
       const TrackOptions options{.progress = [&](auto...) { inference_.between_steps(); }};
       regions = boxes.track(frames, tracking_with(engine.model()), options, deadline);
     });

@@ -3,10 +3,14 @@
 import base64
 import json
 import math
+import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from conftest import ffmpeg
+from real_label_studio import documented_config
 from serving import Server, StandIn, assert_refused, brush_mask, encoded, fill, iou, scene
 
 PICTURE, (PIG, COW) = scene()
@@ -348,3 +352,30 @@ def test_without_a_token_the_projects_own_is_used():
         assert_refused(predict(server, [point(9, 9)], "/data/a.png"), 502, "LABEL_STUDIO_API_KEY")
         server.post("/setup", {"project": "7.1767225600", "access_token": "legacy"})
         assert finds_the_pig(server, "/data/a.png")
+
+
+@pytest.mark.parametrize("end", ["Time is up", "server is stopping"])
+def test_a_long_video_lets_clicks_through_and_is_answered_in_part(tmp_path, end):
+    PICTURE.save(tmp_path / "still.png")
+    options = "-frames:v", 360, "-pix_fmt", "yuv420p"
+    ffmpeg("-r", 0.1, "-loop", 1, "-i", tmp_path / "still.png", *options, tmp_path / "hour.mp4")
+    drawn = {"frame": 1, "enabled": True, **box(45, 42, 90, 56)["value"]}
+    value = {"labels": ["Pig"], "sequence": [drawn]}
+    prompt = {"id": "v", "type": "videorectangle", "to_name": "video", "value": value}
+    call = {"xml": documented_config("VideoRectangle"), "data": {"video": "/data/hour.mp4"}}
+
+    with (
+        Studio() as studio,
+        serve_for(studio, "--video-seconds", 3 if end == "Time is up" else 600) as server,
+        ThreadPoolExecutor() as pool,
+    ):
+        studio.special["/ls/data/hour.mp4"] = lambda _: (200, (tmp_path / "hour.mp4").read_bytes())
+        reply = pool.submit(result, server, [prompt], **call)
+        if end == "server is stopping":
+            server.wait_for_log("Tracking boxes through 90000 frames")
+            assert finds_the_pig(server, IN_PLACE) and not reply.done()
+            server.process.send_signal(signal.SIGTERM)
+        first, *rest = reply.result()[0]["value"]["sequence"]
+        assert end in server.log
+    assert first == drawn
+    assert not any(keyframe["enabled"] for keyframe in rest[-1:])

@@ -296,22 +296,6 @@ def test_a_labelled_video_box_becomes_a_track_that_can_be_corrected(studio, back
     assert ask(video_box(keyframe_on(2), {**keyframe_on(9), "enabled": False})) == []
 
 
-def test_a_video_box_is_answered_when_time_is_up(studio, credentials, tmp_path):
-    """Half an hour of the editor's frames cannot be tracked in the time allowed."""
-    walk(0)[0].save(tmp_path / "still.png")
-    options = "-frames:v", 180, "-pix_fmt", "yuv420p"
-    ffmpeg("-r", 0.1, "-loop", 1, "-i", tmp_path / "still.png", *options, tmp_path / "long.mp4")
-    with Server("--video-seconds", 4, env=credentials) as server:
-        project, connection = studio.project(documented_config("VideoRectangle"), server)
-        (task,) = studio.upload(project, "long.mp4", (tmp_path / "long.mp4").read_bytes())
-        call = {"task": task, "context": {"result": [video_box(keyframe_on(1))]}}
-        reply = studio.post(f"/api/ml/{connection}/interactive-annotating", call)
-        assert "Time is up" in server.log
-    first, *rest = reply["data"]["result"][0]["value"]["sequence"]
-    assert first == keyframe_on(1)
-    assert not any(keyframe["enabled"] for keyframe in rest[-1:])
-
-
 def test_a_whole_project_is_tracked_into_predictions(studio, credentials, video, tmp_path):
     project, _ = studio.project(documented_config("VideoRectangle"))
     tasks = [studio.upload(project, video.name, video.read_bytes())[0] for _ in range(2)]
