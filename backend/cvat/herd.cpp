@@ -190,8 +190,10 @@ bool Herd::needs_tracking_to_place() const {
 void Herd::place(const std::vector<Animal>& tracked) {
   const auto& [frame, marks] = *loose_.begin();
   std::vector<Sighting> sightings;
-  for (const Animal& animal : tracked)
+  sightings.reserve(tracked.size());
+  for (const Animal& animal : tracked) {
     sightings.emplace_back(animal.id - 1, Prompt{.mask = animal.mask});
+  }
   match(frame, sightings);
   for (const Mark& mark : marks) {
     subjects_.push_back({.label = integer_at(*mark.shape, "label_id"), .marks = {{frame, mark}}});

@@ -31,7 +31,7 @@ Image JobFrames::read(int index) {
       std::div(index - (job_.has_own_chunks ? job_.first : 0), job_.chunk_size);
   if (chunk != chunk_) fetch(chunk);
   if (video_ && place >= video_->count()) return {};
-  const Image image = video_ ? video_->read(place) : decode_image(unzip_entry(file_, place));
+  Image image = video_ ? video_->read(place) : decode_image(unzip_entry(file_, place));
   if (image.empty() || image.size() == size()) return image;
 
   // CVAT stretches video of an odd width or height to the next even one.

@@ -23,7 +23,8 @@ Picture Pictures::fetch(const Media& media) {
   });
   const auto keep = [&](std::string_view piece) {
     bytes->append(piece);
-    if ((bytes_held_ += piece.size()) > limits::request_bytes) {
+    bytes_held_ += piece.size();
+    if (bytes_held_ > limits::request_bytes) {
       throw http::StatusError(429, "Too many large images at once: try again");
     }
   };

@@ -43,7 +43,8 @@ void sign(Json& keyframe, int stamp) {
   }
   const auto parts = signature(keyframe, stamp);
   for (std::size_t i = 0; i < sides.size(); ++i) {
-    keyframe[sides[i]] = (units(keyframe, sides[i]) / digits * digits + parts[i]) / units_a_percent;
+    const std::int64_t kept = units(keyframe, sides[i]) / digits * digits;
+    keyframe[sides[i]] = (kept + parts[i]) / units_a_percent;
   }
 }
 
