@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "kernels/parallel.h"
 
@@ -48,8 +49,8 @@ Findings look(const Networks& networks, const Tracks& tracks, const FrameToTrack
     if (std::ranges::count(frame.labelled, id, &Animal::id) == 0) wanted.push_back(id);
   }
   for (int attempt = 0; attempt < 2 && !places.empty(); ++attempt) {
-    std::vector<Whereabouts> all;
-    for (const auto& [id, place] : places) all.push_back(place);
+    const auto values = std::views::values(places);
+    const std::vector<Whereabouts> all(values.begin(), values.end());
     const View view = View::round(all, frame.image.size());
     if (!found.encoding || (view.area & found.encoding->view) != view.area) {
       found.encoding.emplace(networks, frame.image, view.area, view.input_size);
@@ -179,9 +180,9 @@ bool KeyFrame::is_same_animal(int id, const Shape& shape, const Hints& hints) {
   bool same = false;
   if (course.lost()) {
     if (shape.score < score_to_resume) return false;
-    same = course.can_resume_as(shape, frame_.image.size()) &&
-           !(was_there && shape.area > course.full_area / 2 &&
-             course.frames_unseen <= Course::brief_loss);
+    const bool bystander = was_there && shape.area > course.full_area / 2 &&
+                           course.frames_unseen <= Course::brief_loss;
+    same = !bystander && course.can_resume_as(shape, frame_.image.size());
   } else {
     // An animal can outrun the flow, but not come out of hiding all at once somewhere else.
     const bool outran = !was_there && shape.score >= score_to_resume &&
@@ -207,9 +208,9 @@ void KeyFrame::separate(const Hints& hints) {
     for (const auto& [other_id, other] : claims) {
       if (id == other_id || shape.origin == Origin::labelled || !shapes_.contains(id)) continue;
       const float shared = overlap(shape, other);
-      if (shared <= same_animal * other.area &&
-          !(courses_[id].lost() && shared > same_animal * shape.area))
-        continue;
+      const bool covers_other = shared > same_animal * other.area;
+      const bool resumes_on_other = courses_[id].lost() && shared > same_animal * shape.area;
+      if (!covers_other && !resumes_on_other) continue;
       if (shared <= same_animal * shape.area && !courses_[other_id].lost()) {
         shapes_[id] = without(shapes_[id], other);  // It has only spread over its neighbour.
       } else if (claim(id, shape) <= claim(other_id, other)) {

@@ -40,14 +40,13 @@ Tensor attend(const Runtime& runtime, const Tensor& queries, const Tensor& keys,
 #endif
   const auto type = runtime.precision == Precision::float32 ? at::kFloat : at::kBFloat16;
   // What padding asks is thrown away, so any query will do for it.
-  const Tensor attended =
-      at::scaled_dot_product_attention(
-          in_windows(queries, windows.queries, windows.padding_key, heads, type),
-          in_windows(keys, windows.keys, windows.padding_key, heads, type),
-          in_windows(values, windows.keys, windows.padding_value, heads, type))
-          .transpose(1, 2)
-          .reshape({-1, values.size(1)})
-          .to(at::kFloat);
+  Tensor attended = at::scaled_dot_product_attention(
+                        in_windows(queries, windows.queries, windows.padding_key, heads, type),
+                        in_windows(keys, windows.keys, windows.padding_key, heads, type),
+                        in_windows(values, windows.keys, windows.padding_value, heads, type))
+                        .transpose(1, 2)
+                        .reshape({-1, values.size(1)})
+                        .to(at::kFloat);
   if (!windows.queries.defined()) return attended;
   return attended.new_empty({queries.size(0) + 1, values.size(1)})
       .index_copy_(0, with_padding_last(windows.queries, queries), attended)
