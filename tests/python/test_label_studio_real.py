@@ -354,7 +354,11 @@ def test_what_herdmask_track_writes_imports_and_opens(studio, page, video, tmp_p
     (upload,) = studio.upload(project, file.name, file.read_bytes())
     (tasks[-1]["data"][kind],) = studio.get(f"/api/tasks/{upload}/")["data"].values()
     task = max(studio.upload(project, "tasks.json", json.dumps(tasks)))
-    editor = Editor(page, studio, project, task, smart=False)
+    # On a project's first visit, the editor sometimes opens a task without its predictions.
+    for _ in range(4):
+        editor = Editor(page, studio, project, task, smart=False)
+        if page.evaluate("Htx.annotationStore.predictions.length"):
+            break
     page.wait_for_selector(".lsf-outliner-item")
     (saved,) = editor.submit()
 
