@@ -14,7 +14,7 @@ Tensor patches(const Tensor& image, const Tensor& corners, std::int64_t side) {
   if (!image.is_cpu()) {
     const std::int64_t places = (image.numel() - (side - 1) * line - run) / channels + 1;
     return image.as_strided({places, side, run}, {channels, line, 1})
-        .index_select(0, corners.to(image.device()))
+        .index_select(0, corners.flatten().to(image.device()))
         .flatten(1);
   }
   // LibTorch's strided copy takes several times as long over runs this short.

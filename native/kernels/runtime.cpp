@@ -39,6 +39,8 @@ c10::Device device_named(std::string_view name) {
   if (!at::hasCUDA()) {
     throw InputError("Cannot use cuda: there is no GPU, or this LibTorch was built without CUDA");
   }
+  // cuDNN compiles its attention anew for every shape, and each window has its own.
+  at::globalContext().setSDPUseCuDNN(false);
   return c10::kCUDA;
 }
 
