@@ -8,6 +8,7 @@ herdmask_library(kernels
   SOURCES
     attention.cpp
     chain.cpp
+    convolution.cpp
     patches.cpp
     runtime.cpp
   USES herdmask::common torch OpenMP::OpenMP_CXX)
@@ -20,6 +21,7 @@ if(HERDMASK_TUNED_KERNELS)
     tuned/attention_head.cpp
     tuned/byte_weights.cpp
     tuned/chain.cpp
+    tuned/convolution.cpp
     tuned/processor.cpp
     tuned/product.cpp
     tuned/rows.cpp)

@@ -1,5 +1,8 @@
 herdmask_library(nets
   SOURCES
+    conv.cpp
+    network_file.cpp
+    parameters.cpp
     weights.cpp
     sam2/config.cpp
     sam2/hiera_block.cpp
@@ -10,5 +13,10 @@ herdmask_library(nets
     sam2/positions.cpp
     sam2/prompt_encoder.cpp
     sam2/two_way_transformer.cpp
-  USES herdmask::kernels)
+    ua_mhff/blocks.cpp
+    ua_mhff/network.cpp
+    ua_mhff/refiner.cpp
+    xception/blocks.cpp
+    xception/xception_plus.cpp
+  USES herdmask::geometry herdmask::kernels)
 target_link_libraries(herdmask_nets PRIVATE nlohmann_json::nlohmann_json)

@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include <omp.h>
-#include <oneapi/dnnl/dnnl.hpp>
 
+#include "kernels/tuned/onednn.h"
 #include "kernels/tuned/processor.h"
 #include "kernels/tuned/scratch.h"
 
@@ -22,16 +22,6 @@ constexpr std::array<std::int64_t, 5> row_counts{8, 24, 48, 96, Product::block_r
 
 std::int64_t fitting_row_count(std::int64_t rows) {
   return *std::ranges::lower_bound(row_counts, rows);
-}
-
-const dnnl::engine& engine() {
-  static const dnnl::engine cpu(dnnl::engine::kind::cpu, 0);
-  return cpu;
-}
-
-dnnl::stream& stream() {
-  thread_local dnnl::stream own(engine());
-  return own;
 }
 
 /// Hides the other threads from oneDNN, as each of ours runs products of its own.
