@@ -1,0 +1,11 @@
+herdmask_library(learn
+  SOURCES
+    augment.cpp
+    collage.cpp
+    descent.cpp
+    losses.cpp
+    scenes.cpp
+    schedule.cpp
+    training.cpp
+  USES herdmask::measure herdmask::media)
+target_link_libraries(herdmask_learn PRIVATE herdmask::nets opencv_imgcodecs)
