@@ -14,11 +14,12 @@ void heed_ctrl_c(std::string_view /*stage*/, std::int64_t /*done*/, std::int64_t
 
 namespace {
 
-std::shared_ptr<Segmenter> load(const std::filesystem::path& model, const std::string& device,
+std::shared_ptr<Segmenter> load(const std::filesystem::path& model,
+                                const std::filesystem::path& refiner, const std::string& device,
                                 const std::string& precision, int threads, std::size_t cache_mib) {
   const py::gil_scoped_release unlocked;
   return std::make_shared<Segmenter>(
-      load_model({model.string(), device, precision, threads}, heed_ctrl_c),
+      load_model({model.string(), device, precision, threads, refiner.string()}, heed_ctrl_c),
       SegmenterOptions{.cache_bytes = cache_mib << 20});
 }
 
@@ -38,8 +39,8 @@ void bind_all(py::module_& module) {
   const ModelOptions defaults;
   module.def(
       "load", &load, py::arg("model") = defaults.model, py::kw_only(),
-      py::arg("device") = defaults.device, py::arg("precision") = defaults.precision,
-      py::arg("threads") = defaults.threads,
+      py::arg("refiner") = defaults.refiner, py::arg("device") = defaults.device,
+      py::arg("precision") = defaults.precision, py::arg("threads") = defaults.threads,
       py::arg("cache_mib") = SegmenterOptions().cache_bytes >> 20,
       "Loads tiny, small, base-plus or large, downloading it on first use, or a local model.");
 }

@@ -15,6 +15,7 @@ add_executable(herdmask
   track.cpp
   serve.cpp
   server_jobs.cpp
+  train.cpp
 )
 target_include_directories(herdmask PRIVATE ..)
 # CLI11 is compiled once, in cli11.cpp, and not with every command.

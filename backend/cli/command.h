@@ -16,6 +16,7 @@ namespace herdmask::cli {
 
 // Each adds one command, whose callback does the work and throws on failure.
 void add_serve(CLI::App& app);
+void add_train(CLI::App& app);
 void add_segment(CLI::App& app);
 void add_track(CLI::App& app);
 void add_cvat(CLI::App& app);
@@ -27,7 +28,7 @@ void add_evaluate_track(CLI::App& evaluate);
 /// Adds --format, for the file or folder that --out names.
 void add_format_option(CLI::App& command, std::string& format);
 
-/// Adds --model, --device, --precision and --threads.
+/// Adds --model, --refiner, --device, --precision and --threads.
 void add_model_options(CLI::App& command, ModelOptions& options);
 
 /// Prints the frames of a track that are most worth a person's look, if there are any.

@@ -12,6 +12,8 @@ void add_model_options(CLI::App& command, ModelOptions& options) {
       .add_option("--model", options.model,
                   "tiny, small, base-plus, large, or a local folder or file")
       ->group(group);
+  command.add_option("--refiner", options.refiner, "default, none, or a file from `train refiner`")
+      ->group(group);
   command.add_option("--device", options.device, "Where the networks run")
       ->check(CLI::IsMember({"cpu", "cuda"}))
       ->group(group);

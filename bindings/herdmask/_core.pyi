@@ -66,6 +66,7 @@ class Model:
 def load(
     model: str | PathLike[str] = "tiny",
     *,
+    refiner: str | PathLike[str] = "default",
     device: str = "cpu",
     precision: str = "auto",
     threads: int = 0,

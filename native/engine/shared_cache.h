@@ -12,6 +12,12 @@
 
 namespace herdmask {
 
+/// A plain value with no padding, as part of a key.
+template <class Value>
+std::string_view bytes_of(const Value& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
 /// Keeps the most recently used values within a budget of bytes. A value has a bytes() method,
 /// and a key must always be used with one type. Thread-safe.
 class SharedCache {

@@ -21,6 +21,8 @@ herdmask_library(jobs
     track_files.cpp
     track_outputs.cpp
     tracker.cpp
+    train.cpp
+    training_data.cpp
   USES herdmask::engine herdmask::formats herdmask::measure herdmask::tracking)
 target_link_libraries(herdmask_jobs PRIVATE CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "common/content_key.h"
+#include "engine/encoding.h"
+
+namespace herdmask {
+
+struct Embedding {
+  ContentKey key;
+  cv::Size image_size;
+  /// A copy of the image for the small networks to look at, reduced if it is very large.
+  Image picture;
+  /// Absent if the model has no SAM in it.
+  std::optional<Encoding> encoding;
+
+  [[nodiscard]] std::size_t bytes() const {
+    return picture.total() * 3 + (encoding ? encoding->features.bytes() : 0);
+  }
+};
+
+/// The whole image at the size that clicks are answered at.
+Encoding encode_whole(const Networks& networks, const Image& image);
+
+}  // namespace herdmask

@@ -1,0 +1,7 @@
+herdmask_test(learn
+  SOURCES
+    networks_test.cpp
+    scenes_test.cpp
+    training_test.cpp
+    turns_test.cpp
+  USES herdmask::engine herdmask::nets)
