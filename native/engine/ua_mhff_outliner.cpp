@@ -18,8 +18,10 @@ std::vector<Click> as_clicks(const Prompt& prompt) {
     if (!has_mask && std::ranges::none_of(clicks, &Click::positive)) {
       clicks.push_back({(box->tl() + box->br()) / 2});
     }
-    for (const float x : {box->x, box->br().x}) {
-      for (const float y : {box->y, box->br().y}) clicks.push_back({{x, y}, false});
+    // Negative clicks in training keep their distance from the animal.
+    const float gap = 0.25F * std::max(box->width, box->height);
+    for (const float x : {box->x - gap, box->br().x + gap}) {
+      for (const float y : {box->y - gap, box->br().y + gap}) clicks.push_back({{x, y}, false});
     }
   }
   return clicks;
@@ -52,9 +54,10 @@ Segmentation outline_with(const LoadedUaMhff& ua_mhff, const Embedding& embeddin
   ua_mhff.runtime.enter();
   const cv::Size size = embedding.image_size;
   const Asked asked{.box = prompt.box, .clicks = as_clicks(prompt)};
-  LogitMap map = look_at(ua_mhff, embedding, {{}, size}, asked.clicks);
+  const cv::Rect view = prompt.box ? window_round(asked.extent(), size) : cv::Rect({}, size);
+  LogitMap map = look_at(ua_mhff, embedding, view, asked.clicks);
   const cv::Rect window = window_round(map.box() | asked.extent(), size);
-  if (window.width < 0.75 * std::min(size.width, size.height)) {
+  if (!prompt.box && window.width < 0.75 * std::min(size.width, size.height)) {
     map = look_at(ua_mhff, embedding, window, asked.clicks);
   }
   // It gives no estimate of its IoU, so the score is the IoU of a cautious and a bold reading.

@@ -13,6 +13,7 @@ from cvat_gateway import Gateway
 from PIL import Image
 from serving import Running, Server, StandIn, encoded, iou, scene, wait_for
 
+BRIEF = ["--steps", 50, "--batch", 4, "--scenes", 3, "--rate", 0.001]
 SLIM = ["--size", 64, "--width", 0.1, "--depth", 0, "--adamw", "--threads", 1]
 
 
@@ -58,8 +59,7 @@ def test_the_papers_network_is_served_with_no_sam_weights(ua_mhff, tmp_path):
 
 def test_adapting_learns_a_farms_way_of_drawing(tmp_path):
     data, out = write_pens(tmp_path / "data", 5, widen=9), tmp_path / "farm.safetensors"
-    options = ["--steps", 50, "--batch", 4, "--scenes", 3, "--rate", 0.001]
-    printed = run_herdmask("train", "refiner", data, "--out", out, *options).stdout
+    printed = run_herdmask("train", "refiner", data, "--out", out, *BRIEF).stdout
     before, after = (
         [float(number) for number in re.search(rf"^{row} (.*)", printed, re.M)[1].split()]
         for row in ("before", "after")
@@ -74,10 +74,10 @@ def test_adapting_learns_a_farms_way_of_drawing(tmp_path):
 
 
 def test_a_refiner_that_got_worse_does_not_replace_the_old(pens, tmp_path):
-    out = tmp_path / "farm.safetensors"
+    data, out = write_pens(tmp_path / "data", 5, widen=9), tmp_path / "farm.safetensors"
+    shutil.copy(pens / "masks/2.png", data / "masks")  # The held-out image alone is drawn well.
     out.write_text("old")
-    spoil = ["--steps", 3, "--batch", 2, "--scenes", 1, "--rate", 0.02, "--hold-out", 1]
-    result = run_herdmask("train", "refiner", pens, "--out", out, *spoil)
+    result = run_herdmask("train", "refiner", data, "--out", out, *BRIEF)
     assert "more clicks" in result.stdout and out.read_text() == "old"
 
 
