@@ -58,7 +58,7 @@ TrainingReport train_refiner(const std::shared_ptr<const Model>& model,
   check(options);
   options.schedule.check();
   const TrainingData data = read_training_data(images, options.most_held_out, options.progress);
-  const int scenes = options.scenes > 0 ? options.scenes : options.schedule.steps / 15 + 1;
+  const int scenes = options.scenes > 0 ? options.scenes : options.schedule.steps / 5 + 1;
   const std::string run =
       fmt::format("{}, as {} scenes, {} {}", data.summary, scenes,
                   options.from_scratch ? "from scratch for" : "adapting", model->version());
