@@ -73,7 +73,7 @@ std::shared_ptr<const Model> Model::with_refiner(std::string_view bytes,
   const NetworkFile file = NetworkFile::parse(bytes, origin, ua_mhff::refiner_file);
   const auto config = ua_mhff::RefinerConfig::of(file);
   Parameters parameters(networks().runtime, Use::infer, file.tensors, origin);
-  std::shared_ptr<Model> model(new Model(*this));
+  auto model = std::make_shared<Model>(*this);
   model->refiner_ = std::make_shared<LoadedRefiner>(file, ua_mhff::Refiner({parameters}, config),
                                                     config.encoder != encoder_name_);
   model->version_ = fmt::format("{}+{}", version_.substr(0, version_.find('+')),

@@ -87,8 +87,6 @@ struct Propagator::State : TrackingState {
   const Networks& networks;
   std::deque<Waiting> waiting;
 
-  /// Readies the calling thread.
-  void enter() const;
   void take(FrameToTrack frame);
   /// Gives out frames for as long as the next key frame is among those waiting.
   std::vector<TrackedFrame> advance(bool no_more_frames);
@@ -111,14 +109,6 @@ struct Propagator::State : TrackingState {
   void move_to(std::size_t key, std::vector<TrackedFrame>& results);
   [[nodiscard]] std::vector<int> ids() const;
 };
-
-void Propagator::State::enter() const {
-  networks.runtime.enter();
-  // On small pictures, OpenCV's Intel code takes longer to ask what processor this is than it
-  // saves.
-#pragma omp parallel
-  cv::ipp::setUseIPP(false);
-}
 
 void Propagator::State::take(FrameToTrack frame) {
   const cv::Size size = frame.image.size();
@@ -285,13 +275,13 @@ Propagator::Propagator(std::shared_ptr<const Model> model, std::string_view chec
 Propagator::~Propagator() = default;
 
 std::vector<TrackedFrame> Propagator::push(FrameToTrack frame) {
-  state_->enter();
+  state_->networks.enter();
   state_->take(std::move(frame));
   return state_->advance(false);
 }
 
 std::vector<TrackedFrame> Propagator::finish() {
-  state_->enter();
+  state_->networks.enter();
   return state_->advance(true);
 }
 

@@ -15,6 +15,9 @@ using sam2::Region;
 /// Round the animal, the decoder sees this share of its size, and at least this many tokens.
 constexpr float margin_share = 0.25F;
 constexpr float least_margin = 4;
+/// A lone click is first tried with this many tokens on each side, which holds an animal in a pen.
+constexpr float opening_reach = 15;
+constexpr float sure_opening = 0.9F;
 constexpr float background = -12;
 /// Readings that agree this well are one, and those this far below the best are not worth a look.
 constexpr double same_reading = 0.9;
@@ -70,6 +73,7 @@ std::vector<std::shared_ptr<const Proposal>> propose(const Networks& networks,
                                                      const LogitMap* last) {
   const Region whole = encoding.features.whole();
   const std::vector<Point> points = points_of(encoding, asked);
+  const bool lone_click = points.size() == 1 && last == nullptr;
   Region region = whole;
   LogitMap before;
   if (last != nullptr) {
@@ -77,26 +81,34 @@ std::vector<std::shared_ptr<const Proposal>> propose(const Networks& networks,
     const cv::Rect2f animal = before.box() | asked.extent();
     const float tokens = std::sqrt(encoding.region_round(animal, 0).tokens());
     region = encoding.region_round(animal, std::max(least_margin, margin_share * tokens));
+  } else if (lone_click) {
+    region = encoding.region_round(asked.extent(), opening_reach);
   }
   const auto decode = [&] {
     const Tensor mask = last != nullptr ? as_tensor(before.logits(cells_of(region))) : Tensor();
     return networks.decoder(encoding.features, region, points, mask);
   };
-  sam2::Decoded decoded = decode();
-  std::vector<int> readings{1, 2, 3};
-  if (points.size() == 1 && last == nullptr) {
+  const auto worth_a_look = [&](const sam2::Decoded& decoded) {
+    if (!lone_click) return std::vector{decoded.steady_mask()};
+    std::vector readings{1, 2, 3};
     std::ranges::stable_sort(readings, std::greater(), [&](int r) { return decoded.quality[r]; });
-  } else {
-    if (cut_off(as_map(decoded.logits[decoded.steady_mask()]), region)) {
-      region = whole;
-      decoded = decode();
-    }
-    readings = {decoded.steady_mask()};
+    const float least = decoded.quality[readings[0]] - hopeless_reading;
+    std::erase_if(readings, [&](int r) { return decoded.quality[r] < least; });
+    return readings;
+  };
+  sam2::Decoded decoded = decode();
+  const std::vector<int> tried = worth_a_look(decoded);
+  const auto too_large = [&](int r) { return cut_off(as_map(decoded.logits[r]), region); };
+  // Seeing only part of a large animal, the decoder offers a patch of it, and is less sure.
+  const bool unsure =
+      lone_click && decoded.quality[tried[0]] < sure_opening && region.tokens() < whole.tokens();
+  if (unsure || std::ranges::any_of(tried, too_large)) {
+    region = whole;
+    decoded = decode();
   }
 
   std::vector<std::shared_ptr<const Proposal>> proposals;
-  for (const int reading : readings) {
-    if (decoded.quality[reading] < decoded.quality[readings[0]] - hopeless_reading) break;
+  for (const int reading : worth_a_look(decoded)) {
     Proposal proposal{{cv::Mat1f(cells_of(whole).size(), background), encoding.view},
                       reading,
                       decoded.quality[reading]};

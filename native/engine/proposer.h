@@ -31,8 +31,9 @@ struct Proposal {
   float quality = 0;  ///< The decoder's estimate of its IoU.
 };
 
-/// Runs the decoder, in a window round `last` if there is one. A lone first click is ambiguous, so
-/// it gets each distinct reading, the decoder's favourite first. Any other prompt gets one mask.
+/// Runs the decoder, in a window round `last` or a lone click if that holds the mask. A lone first
+/// click is ambiguous, so it gets each distinct reading, the decoder's favourite first. Any other
+/// prompt gets one mask.
 std::vector<std::shared_ptr<const Proposal>> propose(const Networks& networks,
                                                      const Encoding& encoding, const Asked& asked,
                                                      const LogitMap* last);

@@ -201,7 +201,7 @@ Segmentation replay(const Model& model, SharedCache& cache, const Embedding& emb
   for (const Click& click : prompt.clicks)
     (click.positive ? positives : negatives).push_back(click);
 
-  model.networks().runtime.enter();
+  model.networks().enter();
   Replay replay(model, cache, embedding);
   std::optional<LogitMap> given;
   if (prompt.mask && !prompt.mask->empty()) replay.start_from(*prompt.mask);

@@ -46,10 +46,10 @@ const std::shared_ptr<const Model>& Segmenter::model() const { return state_->mo
 std::shared_ptr<const Embedding> Segmenter::embed(ContentKey key,
                                                   const std::function<Image()>& load) {
   return state_->cache.get<Embedding>(key, [&] {
+    if (model()->ua_mhff() == nullptr) model()->networks().enter();
     const Image image = load();
     Embedding embedding{key, image.size(), picture_of(image)};
     if (model()->ua_mhff() == nullptr) {
-      model()->networks().runtime.enter();
       embedding.encoding = encode_whole(model()->networks(), image);
     }
     return embedding;

@@ -128,7 +128,7 @@ TEST(Refiner, LeavesAllBeyondAClicksReachExactlyAsItWas) {
 
 TEST(NetworkFile, RefusesOtherKindsNewerFormatsAndDamage) {
   const NetworkFile file{{{"weight", at::randn({2, 2})}}, {{"side", "many"}}};
-  const auto refused = [](const std::string& bytes, auto cause) {
+  const auto refused = [](const std::string& bytes, const auto& cause) {
     EXPECT_THAT([&] { NetworkFile::parse(bytes, "farm.safetensors", refiner_file); },
                 ThrowsMessage<InputError>(AllOf(HasSubstr("farm.safetensors"), cause)));
   };
