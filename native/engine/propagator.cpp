@@ -163,6 +163,9 @@ bool Propagator::State::pass_still_frame(std::vector<TrackedFrame>& results) {
     return false;
   if (flow_of(frame) == nullptr || !frame.flow->still()) return false;
   results.push_back(result_of(frame.input, frame.carried, ids()));
+  for (auto& [id, track] : tracks) {
+    if (track.course.lost()) track.course.advance(1);
+  }
   frames_since_search = std::min(frames_since_search + 1, frames_between_searches);
   scene = frame.scene;
   waiting.pop_front();
