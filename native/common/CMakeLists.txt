@@ -5,6 +5,7 @@ herdmask_library(common
     content_key.cpp
     draft_file.cpp
     files.cpp
+    memory.cpp
     natural_order.cpp
   USES spdlog::spdlog Threads::Threads)
 target_link_libraries(herdmask_common PRIVATE PkgConfig::xxhash)

@@ -1,5 +1,7 @@
 #include "engine/shared_cache.h"
 
+#include "common/memory.h"
+
 namespace herdmask {
 
 SharedCache::Any SharedCache::touch(ContentKey key) {
@@ -44,8 +46,15 @@ SharedCache::Any SharedCache::get_any(ContentKey key, const std::function<Entry(
   entries_[key] = newest_first_.insert(newest_first_.begin(), entry);
   while (used_ > budget_) {
     used_ -= newest_first_.back().bytes;
+    dropped_ += newest_first_.back().bytes;
     entries_.erase(newest_first_.back().key);
     newest_first_.pop_back();
+  }
+  // Entries of all sizes come and go, and the gaps that they leave would add up.
+  if (dropped_ > budget_) {
+    dropped_ = 0;
+    lock.unlock();
+    release_freed_memory();
   }
   return entry.value;
 }

@@ -56,6 +56,7 @@ class SharedCache {
   std::mutex mutex_;
   std::size_t budget_;
   std::size_t used_ = 0;
+  std::size_t dropped_ = 0;  ///< Since memory last went back to the system.
   std::list<Entry> newest_first_;
   std::map<ContentKey, std::list<Entry>::iterator> entries_;
   std::map<ContentKey, std::shared_future<Any>> in_the_making_;

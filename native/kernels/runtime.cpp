@@ -5,11 +5,9 @@
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <omp.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 #include "common/error.h"
+#include "common/memory.h"
 #include "kernels/tuned/processor.h"
 
 namespace herdmask {
@@ -20,16 +18,6 @@ tuned::Processor processor() {
   return tuned::processor();
 #else
   return {};
-#endif
-}
-
-/// By default each large tensor comes fresh from the system, and faulting its pages in takes
-/// longer than filling them.
-void reuse_freed_memory() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 96 << 20);
-  mallopt(M_TOP_PAD, 16 << 20);
 #endif
 }
 
