@@ -13,6 +13,7 @@ constexpr int most_clicks_a_stroke = 3;
 
 void add_clicks(const cv::Mat1b& stroke, cv::Point origin, std::vector<Click>& clicks) {
   cv::Mat1f depth;
+  cv::ipp::setUseIPP(false);  // Intel's distances differ in their last bit from call to call.
   cv::distanceTransform(stroke, depth, cv::DIST_L2, cv::DIST_MASK_PRECISE);
   cv::Mat1f deepest_near;
   cv::dilate(depth, deepest_near, {});
