@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/progress.h"
+#include "engine/encoding.h"
+#include "engine/opinion.h"
+#include "learn/random.h"
+#include "nets/fcn/network.h"
+
+namespace herdmask {
+
+/// A rectangle of an image as the head's backbone takes it: the encoder's maps, or for
+/// Xception-FCN the pixels.
+struct Seen {
+  cv::Size image_size;
+  cv::Rect view;
+  std::vector<Tensor> inputs;  ///< Each [1, channels, height, width].
+
+  static Seen of(const Encoding& encoding);
+};
+
+/// What is known of an image.
+struct Truth {
+  std::vector<Mask> animals;
+  std::vector<int> classes;  ///< For each animal, or empty if they are all of the first.
+  Mask ignored;              ///< Neither animal nor background.
+};
+
+/// One view to learn from. It takes about a kilobyte a token.
+struct Sample {
+  std::vector<Tensor> inputs;
+  fcn::Targets targets;
+
+  static Sample of(const Seen& seen, const Truth& truth);
+};
+
+struct Tuning {
+  int steps = 100;
+  std::uint64_t seed = 0;
+  Progress progress;
+};
+
+/// The cattle paper's learner: the FCN head on the shared encoder, or on Xception-FCN. It never
+/// changes once made, copies are cheap, and the same input gives the same weights.
+class OneShot {
+ public:
+  /// The pre-trained head for the model's encoder, or the model's own Xception-FCN.
+  explicit OneShot(std::shared_ptr<const Model> model);
+  /// From file(). Throws InputError if it is damaged, or was trained on another encoder.
+  OneShot(std::shared_ptr<const Model> model, NetworkFile file);
+
+  /// Its tensors and settings, in full: a learner made from them gives the same results.
+  [[nodiscard]] const NetworkFile& file() const;
+
+  /// `view` of the image, stretched to `input_size`, whose sides are multiples of 32.
+  [[nodiscard]] Seen see(const Image& image, cv::Rect view, cv::Size input_size) const;
+  [[nodiscard]] Opinion look(const Seen& seen) const;
+
+  /// A view of `size` round one of the animals, under the paper's five augmentations: mirrored,
+  /// cropped, zoomed about `scale` input pixels to the image's one, and of other brightness and
+  /// contrast. `strong` also turns and degrades it, as suits pseudo-labels.
+  [[nodiscard]] Sample augmented(const Image& image, const Truth& truth, double scale,
+                                 cv::Size size, bool strong, learn::Random& random) const;
+
+  /// The truth, with whatever looks like its animals but was not outlined marked as ignored.
+  [[nodiscard]] Truth doubting_the_unlabelled(const Seen& seen, Truth truth) const;
+
+  /// Fine-tuned on labelled samples.
+  [[nodiscard]] OneShot tuned(std::span<const Sample> labelled, const Tuning& tuning) const;
+  /// Retrained on both kinds, then fine-tuned again on the labelled ones.
+  [[nodiscard]] OneShot retrained(std::span<const Sample> labelled, std::span<const Sample> pseudo,
+                                  const Tuning& tuning) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace herdmask
