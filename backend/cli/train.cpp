@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/progress_bar.h"
 #include "formats/read.h"
+#include "jobs/pretrain.h"
 
 namespace herdmask::cli {
 namespace {
@@ -83,7 +84,8 @@ void print(const TrainingReport& report, const TrainingOptions& options) {
                row.clicks_to(0.85), row.clicks_to(0.9), row.failures(0.9));
   }
   if (report.worse()) fmt::print("It needs more clicks than the model that it started from.\n");
-  fmt::print("{} {}\n", report.model ? "Wrote" : "Kept the earlier", options.out.string());
+  fmt::print("{} {}\n", report.model || !report.worse() ? "Wrote" : "Kept the earlier",
+             options.out.string());
 }
 
 void add_refiner(CLI::App& train) {
@@ -135,13 +137,80 @@ void add_ua_mhff(CLI::App& train) {
   });
 }
 
+struct PretrainingArguments : Arguments<PretrainingOptions> {
+  std::vector<std::filesystem::path> partly;
+
+  [[nodiscard]] std::vector<StoredImage> all_images() const {
+    std::vector<StoredImage> all = images();
+    for (const auto& path : partly)
+      std::ranges::transform(read_dataset(path, reading).images, std::back_inserter(all),
+                             partly_labelled);
+    return all;
+  }
+};
+
+CLI::App& add_pretraining(CLI::App& train, const std::string& name, const std::string& help,
+                          PretrainingArguments& arguments) {
+  CLI::App& command = add_command(train, name, help, arguments);
+  for (const char* unused : {"--hold-out", "--refiner"})
+    command.remove_option(command.get_option(unused));
+  PretrainingOptions& options = arguments.training;
+  command.add_option("--from", options.start, "Weights to carry on from");
+  command.add_option("--scenes", options.scenes, "How many to make; 0 is one for each step")
+      ->check(CLI::Range(0, 10'000'000));
+  command.add_option("--animals", options.animals, "The labels that count; others are background")
+      ->delimiter(',');
+  command.add_option("--partly-labelled", arguments.partly,
+                     "More data, in which all that is not outlined is ignored");
+  return command;
+}
+
+void add_finder(CLI::App& train) {
+  const auto arguments = std::make_shared<PretrainingArguments>();
+  CLI::App& command = add_pretraining(
+      train, "finder", "Learn to find a farm's animals; use it with label --finder", *arguments);
+  auto* pretrain = command.add_flag(
+      "--pretrain", "Train a general head on thousands of animals, from random weights or --from");
+  pretrain->required();
+  for (const char* name : {"--steps", "--minutes", "--batch", "--rate", "--weight-decay",
+                           "--generated", "--scenes", "--animals", "--partly-labelled"}) {
+    command.get_option(name)->needs(pretrain);
+  }
+  command.callback([arguments] {
+    PretrainingOptions& options = arguments->training;
+    const auto images = arguments->all_images();
+    const auto model = load_model(arguments->model);
+    options.progress = interruptible_progress_bar();
+    print(pretrain_finder(*model, images, options), options);
+  });
+}
+
+void add_xception_fcn(CLI::App& train) {
+  const auto arguments = std::make_shared<PretrainingArguments>();
+  CLI::App& command = add_pretraining(
+      train, "xception-fcn",
+      "Pre-train the cattle paper's network, which needs no SAM; use it with track --model",
+      *arguments);
+  command.remove_option(command.get_option("--model"));
+  PretrainingOptions& options = arguments->training;
+  command.add_option("--width", options.width, "Multiplies every layer's channels")
+      ->check(CLI::Range(0.01, 2.0))
+      ->excludes("--from");
+  command.callback([arguments, &options] {
+    options.progress = interruptible_progress_bar();
+    print(pretrain_xception_fcn(arguments->model, arguments->all_images(), options), options);
+  });
+}
+
 }  // namespace
 
 void add_train(CLI::App& app) {
   CLI::App& train =
       *app.add_subcommand("train", "Learn from annotated images")->require_subcommand(1);
   add_refiner(train);
+  add_finder(train);
   add_ua_mhff(train);
+  add_xception_fcn(train);
 }
 
 }  // namespace herdmask::cli

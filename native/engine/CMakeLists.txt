@@ -3,15 +3,23 @@ herdmask_library(engine
     animal_memory.cpp
     between.cpp
     encoding.cpp
+    fcn_training.cpp
+    finder.cpp
+    finder_learning.cpp
     flow.cpp
     key_frame.cpp
+    look_alikes.cpp
     model.cpp
+    one_shot.cpp
     openings.cpp
+    opinion.cpp
+    opinion_outlines.cpp
     outline.cpp
     propagator.cpp
     proposer.cpp
     refiner_training.cpp
     replay.cpp
+    sample.cpp
     scene.cpp
     segmenter.cpp
     shape.cpp
@@ -26,10 +34,12 @@ herdmask_library(engine
   USES herdmask::learn herdmask::media)
 target_link_libraries(herdmask_engine PRIVATE herdmask::nets opencv_video)
 
-# The refiner's weights are compiled in, so that they are wherever the library is.
-set(refiner_file ${PROJECT_SOURCE_DIR}/models/refiner.safetensors)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${refiner_file})
-file(READ ${refiner_file} refiner_bytes HEX)
-string(REGEX REPLACE "(..)" "\\\\x\\1" refiner_bytes "${refiner_bytes}")
-configure_file(shipped_refiner.cpp.in shipped_refiner.cpp @ONLY)
-target_sources(herdmask_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/shipped_refiner.cpp)
+# These weights are compiled in, so that they are wherever the library is.
+foreach(name IN ITEMS finder refiner)
+  set(file ${PROJECT_SOURCE_DIR}/models/${name}.safetensors)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  configure_file(shipped_weights.cpp.in shipped_${name}.cpp @ONLY)
+  target_sources(herdmask_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/shipped_${name}.cpp)
+endforeach()

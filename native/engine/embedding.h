@@ -20,6 +20,9 @@ struct Embedding {
   }
 };
 
+/// Names a continuous image by its pixels.
+ContentKey key_of(const Image& image);
+
 /// The whole image at the size that clicks are answered at.
 Encoding encode_whole(const Networks& networks, const Image& image);
 

@@ -22,6 +22,9 @@ struct LazyImage {
   static LazyImage of(const Image& image);
 };
 
+/// The label of an animal that has no other.
+inline constexpr std::string_view any_animal = "animal";
+
 struct FoundAnimal {
   Mask mask;
   std::string label;
@@ -32,7 +35,7 @@ struct FoundAnimal {
 struct Example {
   std::string name;  ///< For messages.
   LazyImage image;
-  /// An empty label stands for "animal". An example with none shows an empty pen.
+  /// An empty label stands for any_animal. An example with none shows an empty pen.
   std::vector<FoundAnimal> animals;
   Mask ignored;  ///< Neither animal nor background.
 };
@@ -69,7 +72,7 @@ class Finder {
   [[nodiscard]] std::string serialize() const;
   /// Short, and different whenever the weights differ.
   [[nodiscard]] const std::string& version() const;
-  /// The classes that it gives: its examples' labels, or the species that the built-in one knows.
+  /// The classes that it gives: its examples' labels in order of name, or else any_animal.
   [[nodiscard]] const std::vector<std::string>& labels() const;
 
   /// This finder, taught the examples. One takes a few seconds, and more take longer up to a
@@ -79,6 +82,7 @@ class Finder {
                              const LearnOptions& options = {}) const;
 
   /// `known` are animals that are outlined already: they are not found again, nor overlapped.
+  /// Throws InputError if it has had no example and the model is not the one it was trained on.
   [[nodiscard]] Findings find(Segmenter& segmenter, const LazyImage& image,
                               std::span<const Mask> known = {}) const;
 

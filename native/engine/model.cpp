@@ -9,6 +9,7 @@
 #include "common/files.h"
 #include "engine/networks.h"
 #include "engine/small_networks.h"
+#include "nets/fcn/network.h"
 
 namespace herdmask {
 namespace {
@@ -42,6 +43,13 @@ std::shared_ptr<const Model> Model::load(const ModelOptions& options) {
                                   name_of(runtime.precision));
     return TensorFile::parse(mapped.bytes(), file.string());
   }();
+  if (NetworkFile::is_ours(stored) && stored.metadata["herdmask"] == fcn::xception_file.name) {
+    model->xception_fcn_ = std::make_shared<LoadedXceptionFcn>(
+        runtime, NetworkFile::of(std::move(stored), file.string(), fcn::xception_file));
+    model->description_ = fmt::format("Xception-FCN from {}, {}", file.filename().string(),
+                                      runtime.careful().describe());
+    return model;
+  }
   if (NetworkFile::is_ours(stored)) {
     model->ua_mhff_ = load_ua_mhff(
         runtime, NetworkFile::of(std::move(stored), file.string(), ua_mhff::network_file));
@@ -85,7 +93,9 @@ std::shared_ptr<const Model> Model::with_refiner(std::string_view bytes,
 
 const Networks& Model::networks() const {
   if (networks_) return *networks_;
-  throw InputError("A UA-MHFF model only answers clicks. For this, use a SAM model such as 'tiny'");
+  throw InputError("{}. For this, use a SAM model such as 'tiny'",
+                   ua_mhff_ ? "A UA-MHFF model only answers clicks"
+                            : "An Xception-FCN model only tracks from masks");
 }
 
 }  // namespace herdmask

@@ -22,6 +22,7 @@ struct ModelOptions {
 
 struct LoadedRefiner;
 struct LoadedUaMhff;
+struct LoadedXceptionFcn;
 struct Networks;
 
 /// Loaded weights: immutable, and shared by every segmenter and track.
@@ -42,11 +43,12 @@ class Model {
   [[nodiscard]] const std::string& description() const { return description_; }
 
   // For the engine alone: see networks.h and small_networks.h.
-  /// Throws InputError if the model is UA-MHFF alone.
+  /// Throws InputError if the model has no SAM in it.
   [[nodiscard]] const Networks& networks() const;
   [[nodiscard]] const std::string& encoder_name() const { return encoder_name_; }
   [[nodiscard]] const LoadedRefiner* refiner() const { return refiner_.get(); }
   [[nodiscard]] const LoadedUaMhff* ua_mhff() const { return ua_mhff_.get(); }
+  [[nodiscard]] const LoadedXceptionFcn* xception_fcn() const { return xception_fcn_.get(); }
 
  private:
   Model() = default;
@@ -54,6 +56,7 @@ class Model {
   std::shared_ptr<const Networks> networks_;
   std::shared_ptr<const LoadedRefiner> refiner_;
   std::shared_ptr<const LoadedUaMhff> ua_mhff_;
+  std::shared_ptr<const LoadedXceptionFcn> xception_fcn_;
   std::string encoder_name_;
   std::string version_;
   std::string description_;

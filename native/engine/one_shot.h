@@ -1,47 +1,22 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "common/progress.h"
-#include "engine/encoding.h"
+#include "engine/model.h"
 #include "engine/opinion.h"
-#include "learn/random.h"
-#include "nets/fcn/network.h"
+#include "engine/sample.h"
 
 namespace herdmask {
-
-/// A rectangle of an image as the head's backbone takes it: the encoder's maps, or for
-/// Xception-FCN the pixels.
-struct Seen {
-  cv::Size image_size;
-  cv::Rect view;
-  std::vector<Tensor> inputs;  ///< Each [1, channels, height, width].
-
-  static Seen of(const Encoding& encoding);
-};
-
-/// What is known of an image.
-struct Truth {
-  std::vector<Mask> animals;
-  std::vector<int> classes;  ///< For each animal, or empty if they are all of the first.
-  Mask ignored;              ///< Neither animal nor background.
-};
-
-/// One view to learn from. It takes about a kilobyte a token.
-struct Sample {
-  std::vector<Tensor> inputs;
-  fcn::Targets targets;
-
-  static Sample of(const Seen& seen, const Truth& truth);
-};
 
 struct Tuning {
   int steps = 100;
   std::uint64_t seed = 0;
   Progress progress;
+  double boldness = 1;  ///< Multiplies the learning rate.
 };
 
 /// The cattle paper's learner: the FCN head on the shared encoder, or on Xception-FCN. It never
@@ -49,12 +24,14 @@ struct Tuning {
 class OneShot {
  public:
   /// The pre-trained head for the model's encoder, or the model's own Xception-FCN.
-  explicit OneShot(std::shared_ptr<const Model> model);
+  explicit OneShot(const std::shared_ptr<const Model>& model);
   /// From file(). Throws InputError if it is damaged, or was trained on another encoder.
   OneShot(std::shared_ptr<const Model> model, NetworkFile file);
 
   /// Its tensors and settings, in full: a learner made from them gives the same results.
   [[nodiscard]] const NetworkFile& file() const;
+  /// False until it is tuned, if the encoder is not the one that the built-in head was trained on.
+  [[nodiscard]] bool trained() const;
 
   /// `view` of the image, stretched to `input_size`, whose sides are multiples of 32.
   [[nodiscard]] Seen see(const Image& image, cv::Rect view, cv::Size input_size) const;
@@ -62,7 +39,8 @@ class OneShot {
 
   /// A view of `size` round one of the animals, under the paper's five augmentations: mirrored,
   /// cropped, zoomed about `scale` input pixels to the image's one, and of other brightness and
-  /// contrast. `strong` also turns and degrades it, as suits pseudo-labels.
+  /// contrast. Some are also turned or degraded, and with `strong` most are, as suits
+  /// pseudo-labels.
   [[nodiscard]] Sample augmented(const Image& image, const Truth& truth, double scale,
                                  cv::Size size, bool strong, learn::Random& random) const;
 
@@ -77,6 +55,12 @@ class OneShot {
 
  private:
   struct State;
+
+  [[nodiscard]] std::vector<Tensor> ready(const Seen& seen) const;
+  /// Each step draws from the samples that `choose` gives.
+  [[nodiscard]] OneShot fitted(const std::function<std::span<const Sample>(learn::Random&)>& choose,
+                               const Tuning& tuning) const;
+
   std::shared_ptr<const State> state_;
 };
 

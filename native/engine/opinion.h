@@ -5,6 +5,7 @@
 
 #include "engine/encoding.h"
 #include "engine/outline.h"
+#include "nets/fcn/head.h"
 
 namespace herdmask {
 
@@ -21,7 +22,9 @@ struct Candidate {
 struct Opinion {
   LogitMap foreground;
   std::vector<Candidate> candidates;  ///< The likeliest first.
-  std::vector<LogitMap> classes;
+  std::vector<LogitMap> classes;      ///< Empty if there is only one.
+
+  static Opinion of(const fcn::Maps& maps, cv::Rect view);
 
   /// The class with the most votes inside a mask.
   [[nodiscard]] int class_of(const Mask& mask) const;
@@ -39,5 +42,9 @@ inline constexpr float likely_animal = 0.5F;
 /// has the surest first and includes doubtful ones. No mask overlaps another, or one of `known`.
 std::vector<Outlined> outline_candidates(const Networks& networks, const Encoding& encoding,
                                          const Opinion& opinion, std::span<const Mask> known);
+
+/// The surest first, each less what surer ones or `known` cover. One that they mostly cover is
+/// dropped.
+std::vector<Outlined> kept_apart(std::vector<Outlined> all, std::span<const Mask> known);
 
 }  // namespace herdmask

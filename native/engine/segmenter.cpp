@@ -34,6 +34,10 @@ Encoding encode_whole(const Networks& networks, const Image& image) {
   return {networks, image, {{}, image.size()}, input_size_for(image.size(), input_pixels)};
 }
 
+ContentKey key_of(const Image& image) {
+  return ContentKey::of({image.ptr<char>(), image.total() * 3}).then(bytes_of(image.size()));
+}
+
 cv::Size image_size(const Embedding& embedding) { return embedding.image_size; }
 
 Segmenter::Segmenter(std::shared_ptr<const Model> model, const SegmenterOptions& options)
@@ -58,9 +62,7 @@ std::shared_ptr<const Embedding> Segmenter::embed(ContentKey key,
 
 std::shared_ptr<const Embedding> Segmenter::embed(const Image& image) {
   Image whole = image.isContinuous() ? image : image.clone();
-  const ContentKey key =
-      ContentKey::of({whole.ptr<char>(), whole.total() * 3}).then(bytes_of(image.size()));
-  return embed(key, [&] { return whole; });
+  return embed(key_of(whole), [&] { return whole; });
 }
 
 std::shared_ptr<const Embedding> Segmenter::cached(ContentKey key) {

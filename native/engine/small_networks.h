@@ -7,8 +7,9 @@
 
 namespace herdmask {
 
-/// The bytes of models/refiner.safetensors, which are compiled in.
+/// The bytes of those files in models/, which are compiled in.
 std::string_view shipped_refiner();
+std::string_view shipped_finder();
 
 struct LoadedRefiner {
   NetworkFile file;  ///< Kept, for adapting.
@@ -21,6 +22,12 @@ struct LoadedUaMhff {
   Runtime runtime;
   ua_mhff::NetworkConfig config;
   ua_mhff::Network network;
+};
+
+/// The cattle paper's own network, which tracks with no SAM. It is rebuilt whenever it learns.
+struct LoadedXceptionFcn {
+  Runtime runtime;
+  NetworkFile file;
 };
 
 }  // namespace herdmask

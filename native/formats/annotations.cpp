@@ -4,16 +4,12 @@
 #include <array>
 
 #include "common/error_context.h"
+#include "geometry/difference.h"
 #include "geometry/id_map.h"
 #include "media/image.h"
 
 namespace herdmask {
 namespace {
-
-Mask united(const Mask& a, const Mask& b) {
-  const cv::Rect box = a.box() | b.box();
-  return box.empty() ? a : Mask(a.image_size(), cv::Mat1b(a.crop(box) | b.crop(box)), box.tl());
-}
 
 void merge(AnnotatedAnimal& animal, const AnnotatedAnimal& part) {
   const auto all_drawn = [](const AnnotatedAnimal& a) {

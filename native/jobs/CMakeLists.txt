@@ -18,6 +18,7 @@ herdmask_library(jobs
     evaluate_clicks.cpp
     evaluate_track.cpp
     load_model.cpp
+    pretrain.cpp
     track_files.cpp
     track_outputs.cpp
     tracker.cpp

@@ -13,22 +13,6 @@
 namespace herdmask {
 namespace {
 
-std::filesystem::path checkpoint_of(const TrainingOptions& options) {
-  return options.out.string() + ".checkpoint";
-}
-
-void check(const TrainingOptions& options) {
-  if (options.out.extension() != ".safetensors" || std::filesystem::is_directory(options.out)) {
-    throw InputError("'{}' cannot take the weights: name a file that ends in .safetensors",
-                     options.out.string());
-  }
-}
-
-learn::Course course_of(const TrainingOptions& options, const std::string& run) {
-  spdlog::info("Training on {}", run);
-  return {options.schedule, options.generated, {checkpoint_of(options), run}, options.progress};
-}
-
 std::optional<ClickScores> judge(const std::shared_ptr<const Model>& model, Segmenter& encoder,
                                  const TrainingData& data, const Progress& progress) {
   if (data.held_out.empty()) return {};
@@ -47,15 +31,29 @@ void finish(const TrainingReport& report, const TrainingOptions& options) {
     if (report.before) plot.lines.push_back(report.before->curve("before"));
     write_file(std::filesystem::path(options.out).replace_extension(".svg"), to_svg(plot));
   }
-  std::filesystem::remove(checkpoint_of(options));
+  std::filesystem::remove(options.checkpoint());
 }
 
 }  // namespace
 
+std::filesystem::path TrainingOptions::checkpoint() const { return out.string() + ".checkpoint"; }
+
+void TrainingOptions::check() const {
+  if (out.extension() != ".safetensors" || std::filesystem::is_directory(out)) {
+    throw InputError("'{}' cannot take the weights: name a file that ends in .safetensors",
+                     out.string());
+  }
+}
+
+learn::Course TrainingOptions::course(const std::string& run) const {
+  spdlog::info("Training on {}", run);
+  return {schedule, generated, {checkpoint(), run}, progress};
+}
+
 TrainingReport train_refiner(const std::shared_ptr<const Model>& model,
                              std::span<const StoredImage> images,
                              const RefinerTrainingOptions& options) {
-  check(options);
+  options.check();
   options.schedule.check();
   const TrainingData data = read_training_data(images, options.most_held_out, options.progress);
   const int scenes = options.scenes > 0 ? options.scenes : options.schedule.steps / 5 + 1;
@@ -63,7 +61,7 @@ TrainingReport train_refiner(const std::shared_ptr<const Model>& model,
       fmt::format("{}, as {} scenes, {} {}", data.summary, scenes,
                   options.from_scratch ? "from scratch for" : "adapting", model->version());
   learn::Trained trained =
-      train_refiner(*model, data.scenes, {course_of(options, run), scenes, options.from_scratch});
+      train_refiner(*model, data.scenes, {options.course(run), scenes, options.from_scratch});
 
   TrainingReport report{.losses = std::move(trained.losses),
                         .model = model->with_refiner(trained.file, options.out.string())};
@@ -81,14 +79,13 @@ TrainingReport train_refiner(const std::shared_ptr<const Model>& model,
 
 TrainingReport train_ua_mhff(ModelOptions machine, std::span<const StoredImage> images,
                              const UaMhffTrainingOptions& options) {
-  check(options);
+  options.check();
   const ua_mhff::NetworkConfig& network = options.network;
   network.check();
   const TrainingData data = read_training_data(images, options.most_held_out, options.progress);
-  learn::Course course = course_of(
-      options, fmt::format("{}, at {} px, width {}, depth {}{}{}", data.summary, network.side,
-                           network.backbone.width, network.backbone.depth,
-                           network.multi_head ? ", MHFF" : "", network.attention ? ", UA" : ""));
+  learn::Course course = options.course(fmt::format(
+      "{}, at {} px, width {}, depth {}{}{}", data.summary, network.side, network.backbone.width,
+      network.backbone.depth, network.multi_head ? ", MHFF" : "", network.attention ? ", UA" : ""));
   if (course.schedule.steps == 0) {
     course.schedule.steps = std::ceil(options.epochs * data.scenes.subject_count() /
                                       std::max(1, course.schedule.batch));

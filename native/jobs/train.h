@@ -23,6 +23,12 @@ struct TrainingOptions {
   learn::Schedule schedule;
   double generated = 0;  ///< The share of scenes that are generated, and not photos.
   Progress progress;
+
+  /// Throws InputError if `out` cannot take weights.
+  void check() const;
+  [[nodiscard]] std::filesystem::path checkpoint() const;
+  /// `run` names the data and the network, and is logged.
+  [[nodiscard]] learn::Course course(const std::string& run) const;
 };
 
 /// The defaults adapt the model's refiner to a farm in a few minutes of a small processor.

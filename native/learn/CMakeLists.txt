@@ -3,7 +3,10 @@ herdmask_library(learn
     augment.cpp
     collage.cpp
     descent.cpp
+    farms.cpp
+    fcn_loss.cpp
     losses.cpp
+    pens.cpp
     scenes.cpp
     schedule.cpp
     training.cpp

@@ -23,6 +23,10 @@ cv::Matx23d view_from_scene(const View& view) {
 
 }  // namespace
 
+double zoom_to_cover(cv::Size canvas, cv::Size photo) {
+  return std::max(1.0 * canvas.width / photo.width, 1.0 * canvas.height / photo.height);
+}
+
 View kept_inside(View view, cv::Size photo) {
   const auto clamp = [&](double centre, int shown, int whole) {
     const double half = std::min(shown / view.zoom, static_cast<double>(whole)) / 2;
@@ -50,7 +54,8 @@ cv::Mat look(const cv::Mat& pixels, const View& view, int border) {
 
 Scene look(const Scene& scene, const View& view) {
   Scene result{.image = look(scene.image, view, cv::BORDER_REFLECT)};
-  cv::warpAffine(scene.ids, result.ids, view_from_scene(view), view.size, cv::INTER_NEAREST);
+  cv::warpAffine(scene.ids, result.ids, view_from_scene(view), view.size, cv::INTER_NEAREST,
+                 cv::BORDER_CONSTANT, view.outside_id);
   return result;
 }
 

@@ -24,12 +24,17 @@ struct View {
   double degrees = 0;
   double stretch = 1;  ///< Width gained over height.
   bool mirrored = false;
+  /// What the reflection beyond the picture's edges counts as: background, or void_id.
+  std::uint8_t outside_id = 0;
 };
+
+/// The least zoom at which a photo fills a canvas.
+double zoom_to_cover(cv::Size canvas, cv::Size photo);
 
 /// Moves a view's centre so that it stays on the photo where it can.
 View kept_inside(View view, cv::Size photo);
 
-/// Crops, zooms, turns and mirrors. The picture is reflected at its edges, with no animals there.
+/// Crops, zooms, turns and mirrors. The picture is reflected at its edges.
 Scene look(const Scene& scene, const View& view);
 
 /// The same for one plane or picture, with `border` as cv::warpAffine takes it.

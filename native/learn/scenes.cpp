@@ -27,10 +27,6 @@ bool is_animal(const std::string& label) {
   return animals.contains(label);
 }
 
-double zoom_to_cover(cv::Size canvas, cv::Size photo) {
-  return std::max(1.0 * canvas.width / photo.width, 1.0 * canvas.height / photo.height);
-}
-
 }  // namespace
 
 std::vector<Photo::Subject> subjects_of(const cv::Mat1b& ids) {
@@ -49,6 +45,27 @@ std::vector<Photo::Subject> subjects_of(const cv::Mat1b& ids) {
   std::vector<Photo::Subject> present;
   std::ranges::copy_if(all, std::back_inserter(present), [](auto& one) { return one.area > 0; });
   return present;
+}
+
+Scene mosaic(cv::Size size, cv::Size grid, const std::function<Scene(cv::Size)>& make_tile) {
+  Scene scene{Image(size), cv::Mat1b(size)};
+  int next_id = 1;
+  for (int tile = 0; tile < grid.area(); ++tile) {
+    const auto corner = [&](int offset) {
+      return cv::Point((tile % grid.width + offset) * size.width / grid.width,
+                       (tile / grid.width + offset) * size.height / grid.height);
+    };
+    const cv::Rect place(corner(0), corner(1));
+    const Scene part = make_tile(place.size());
+    part.image.copyTo(scene.image(place));
+    cv::Mat1b renumbered(1, 256, void_id);
+    renumbered(0) = 0;
+    for (const auto& subject : subjects_of(part.ids)) {
+      renumbered(subject.id) = next_id < void_id ? next_id++ : 0;
+    }
+    cv::LUT(part.ids, renumbered, scene.ids(place));
+  }
+  return scene;
 }
 
 Photo::Photo(const Scene& scene, const std::map<int, std::string>& labels)
@@ -129,37 +146,23 @@ Scene SceneMaker::mosaic(cv::Size size, double animal_pixels, Random& random) co
   const auto tiles = [&](int side) {
     return std::clamp(cvRound(side / animal_pixels / 1.7), 1, 4);
   };
-  const cv::Size grid(tiles(size.width), tiles(size.height));
-  Scene scene{Image(size), cv::Mat1b(size)};
-  int next_id = 1;
-  for (int tile = 0; tile < grid.area(); ++tile) {
-    const auto corner = [&](int offset) {
-      return cv::Point((tile % grid.width + offset) * size.width / grid.width,
-                       (tile / grid.width + offset) * size.height / grid.height);
-    };
-    const cv::Rect place(corner(0), corner(1));
+  return learn::mosaic(size, {tiles(size.width), tiles(size.height)}, [&](cv::Size part) {
     const Source source = pick(random);
     const bool any_photo = random.chance(0.3);
     const Photo& photo = any_photo ? random.pick(photos_) : photos_[source.photo];
     const cv::Rect box =
         (any_photo ? random.pick(photo.subjects()) : photo.subjects()[source.subject]).box;
     const double wanted = std::min(animal_pixels * random.scale(0.7, 1.4) / length(box), 1.5);
-    const View view{.size = place.size(),
+    const View view{.size = part,
                     .centre = middle(box),
-                    .zoom = std::max(wanted, 0.85 * zoom_to_cover(place.size(), photo.size())),
+                    .zoom = std::max(wanted, 0.85 * zoom_to_cover(part, photo.size())),
                     .degrees = random.between(-12, 12),
                     .stretch = random.scale(0.8, 1.25),
                     .mirrored = random.chance(0.5)};
-    const Scene part = look(photo.scene(), kept_inside(view, photo.size()));
-    relight(part.image, 0.3, random).copyTo(scene.image(place));
-    cv::Mat1b renumbered(1, 256, void_id);
-    renumbered(0) = 0;
-    for (const auto& subject : subjects_of(part.ids)) {
-      renumbered(subject.id) = next_id < void_id ? next_id++ : 0;
-    }
-    cv::LUT(part.ids, renumbered, scene.ids(place));
-  }
-  return scene;
+    Scene scene = look(photo.scene(), kept_inside(view, photo.size()));
+    scene.image = relight(scene.image, 0.3, random);
+    return scene;
+  });
 }
 
 Scene SceneMaker::herd(cv::Size size, double animal_pixels, Random& random) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -34,6 +35,9 @@ class Photo {
 
 /// The things in a scene, in order of id, without their labels.
 std::vector<Photo::Subject> subjects_of(const cv::Mat1b& ids);
+
+/// Tiles side by side, with their animals numbered anew.
+Scene mosaic(cv::Size size, cv::Size grid, const std::function<Scene(cv::Size)>& make_tile);
 
 /// Makes training scenes from photos. Any thread may use it.
 class SceneMaker {

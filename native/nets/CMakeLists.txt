@@ -4,6 +4,9 @@ herdmask_library(nets
     network_file.cpp
     parameters.cpp
     weights.cpp
+    fcn/head.cpp
+    fcn/network.cpp
+    fcn/targets.cpp
     sam2/config.cpp
     sam2/hiera_block.cpp
     sam2/image_encoder.cpp
@@ -17,6 +20,7 @@ herdmask_library(nets
     ua_mhff/network.cpp
     ua_mhff/refiner.cpp
     xception/blocks.cpp
+    xception/xception_fcn.cpp
     xception/xception_plus.cpp
   USES herdmask::geometry herdmask::kernels)
 target_link_libraries(herdmask_nets PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,175 @@
+#include <algorithm>
+#include <cmath>
+
+#include <opencv2/imgproc.hpp>
+
+#include "common/error.h"
+#include "common/spread.h"
+#include "engine/finder_state.h"
+#include "geometry/difference.h"
+
+namespace herdmask {
+namespace {
+
+constexpr int most_examples = 40;
+/// For one example. Both grow with the square root of the number.
+constexpr int first_steps = 100;
+constexpr int first_views = 12;
+constexpr double boldness = 1;
+
+constexpr int most_unlabelled = 8;
+constexpr int pseudo_views = 2;
+constexpr int pseudo_steps = 100;
+/// Between these scores, an outline is neither taught nor denied.
+constexpr double sure_score = 0.6;
+constexpr double hopeless_score = 0.15;
+
+std::string label_of_animal(const FoundAnimal& animal) {
+  return animal.label.empty() ? std::string(any_animal) : animal.label;
+}
+
+/// What the examples say before any picture is looked at.
+struct Syllabus {
+  explicit Syllabus(std::span<const Example> examples) {
+    std::vector<double> shares;
+    const std::vector<std::size_t> evenly = spread(examples.size(), most_examples);
+    for (std::size_t index = 0; index < examples.size(); ++index) {
+      const std::size_t known_labels = labels.size();
+      for (const FoundAnimal& animal : examples[index].animals) {
+        if (animal.mask.empty()) continue;
+        shares.push_back(share_of(animal.mask));
+        if (std::ranges::count(labels, label_of_animal(animal)) == 0)
+          labels.push_back(label_of_animal(animal));
+      }
+      if (labels.size() > known_labels || std::ranges::binary_search(evenly, index))
+        chosen.push_back(index);
+    }
+    if (labels.empty()) {
+      throw InputError("{} no outlined animal to learn from",
+                       examples.size() == 1 ? fmt::format("The example {} has", examples[0].name)
+                                            : "The examples have");
+    }
+    std::ranges::sort(labels);
+    std::ranges::sort(shares);
+    animal_share = shares[shares.size() / 3];
+  }
+
+  [[nodiscard]] NetworkFile stored_in(const NetworkFile& earlier, bool same_labels) const {
+    NetworkFile file = same_labels ? earlier : fcn::with_classes(earlier, std::ssize(labels));
+    std::erase_if(file.settings, [](const auto& one) { return one.first.starts_with("label."); });
+    for (std::size_t index = 0; index < labels.size(); ++index)
+      file.settings[fmt::format("label.{}", index)] = labels[index];
+    file.settings["animal_share"] = fmt::to_string(animal_share);
+    return file;
+  }
+
+  [[nodiscard]] Truth truth_of(const Example& example, cv::Size size) const {
+    const auto check = [&](const Mask& mask) {
+      if (mask.empty() || mask.image_size() == size) return;
+      throw InputError("The masks of {} are {}x{}, but its picture is {}x{}", example.name,
+                       mask.image_size().width, mask.image_size().height, size.width, size.height);
+    };
+    check(example.ignored);
+    Truth truth{.ignored = example.ignored};
+    for (const FoundAnimal& animal : example.animals) {
+      check(animal.mask);
+      if (animal.mask.empty()) continue;
+      truth.animals.push_back(animal.mask);
+      truth.classes.push_back(std::ranges::find(labels, label_of_animal(animal)) - labels.begin());
+    }
+    return truth;
+  }
+
+  std::vector<std::size_t> chosen;  ///< A spread, and the first example of each label.
+  std::vector<std::string> labels;
+  double animal_share = 0;
+};
+
+/// Turns images whose truth is known, or guessed, into samples.
+struct Sampler {
+  void add(const Embedding& embedding, const LazyImage& image, const Truth& truth, int views,
+           bool pseudo) {
+    const Encoding& encoding = *embedding.encoding;
+    if (!pseudo) samples.push_back(Sample::of(Seen::of(encoding), truth));
+    const double scale = tiles_for(animal_share, embedding) * fcn::token_pixels *
+                         std::sqrt(1.0 * encoding.features.whole().tokens() / encoding.view.area());
+    // A view must hold the longest animal, and one that is twice the size counts for two.
+    int longest = 0;
+    for (const Mask& mask : truth.animals)
+      longest = std::max({longest, mask.box().width, mask.box().height});
+    const bool large = longest * scale > 420;
+    const cv::Size size = large ? cv::Size(672, 672) : cv::Size(448, 448);
+    const Image picture = full_picture(embedding, image);
+    for (int view = 0; view < views; view += large ? 2 : 1) {
+      learn::Random random(options.seed, samples.size(), pseudo);
+      samples.push_back(head.augmented(picture, truth, scale, size, pseudo, random));
+      if (options.progress) options.progress("looking", std::ssize(samples), 0);
+    }
+  }
+
+  const OneShot& head;
+  double animal_share;
+  const LearnOptions& options;
+  std::vector<Sample> samples;
+};
+
+/// Outlines that the head and the decoder are sure of are taught, and whatever else might be an
+/// animal is ignored.
+Truth pseudo_labels(const std::vector<Outlined>& all, const Opinion& opinion, cv::Size size) {
+  Truth truth;
+  LogitMap maybe{opinion.foreground.logits + 1, opinion.foreground.area};
+  truth.ignored = maybe.mask(size);
+  for (const Outlined& one : all) {
+    if (one.score >= sure_score) {
+      truth.animals.push_back(one.mask);
+      truth.classes.push_back(opinion.class_of(one.mask));
+    } else if (one.score > hopeless_score) {
+      truth.ignored = united(truth.ignored, one.mask);
+    }
+  }
+  return truth;
+}
+
+}  // namespace
+
+Finder Finder::learn(Segmenter& segmenter, std::span<const Example> examples,
+                     const LearnOptions& options) const {
+  const Syllabus syllabus(examples);
+  const auto& model = state_->model;
+  const OneShot start(model, syllabus.stored_in(state_->head.file(), syllabus.labels == labels()));
+  const double effort = std::sqrt(syllabus.chosen.size());
+
+  Sampler labelled{start, syllabus.animal_share, options};
+  for (const std::size_t index : syllabus.chosen) {
+    const Example& example = examples[index];
+    const auto embedding = segmenter.embed(example.image.key, example.image.load);
+    if (options.progress) options.progress("looking", std::ssize(labelled.samples), 0);
+    const Truth truth = start.doubting_the_unlabelled(
+        Seen::of(*embedding->encoding), syllabus.truth_of(example, embedding->image_size));
+    labelled.add(*embedding, example.image, truth, cvCeil(first_views / effort), false);
+  }
+  const Tuning tuning{cvRound(first_steps * effort), options.seed, options.progress, boldness};
+  const auto tuned = std::make_shared<State>(model, start.tuned(labelled.samples, tuning));
+
+  Sampler pseudo{tuned->head, syllabus.animal_share, options};
+  for (const std::size_t index : spread(options.unlabelled.size(), most_unlabelled)) {
+    const LazyImage& image = options.unlabelled[index];
+    std::shared_ptr<const Embedding> embedding;
+    try {
+      embedding = segmenter.embed(image.key, image.load);
+    } catch (const InputError&) {
+      continue;  // It is reported when its turn comes to be labelled.
+    }
+    if (options.progress) options.progress("looking", std::ssize(pseudo.samples), 0);
+    const Opinion opinion = tuned->head.look(Seen::of(*embedding->encoding));
+    const Truth truth = pseudo_labels(tuned->search(*embedding, opinion, image, {}), opinion,
+                                      embedding->image_size);
+    if (!truth.animals.empty()) pseudo.add(*embedding, image, truth, pseudo_views, true);
+  }
+  if (pseudo.samples.empty()) return Finder(tuned);
+  const Tuning again{pseudo_steps, options.seed + 1, options.progress, boldness};
+  return Finder(std::make_shared<State>(
+      model, tuned->head.retrained(labelled.samples, pseudo.samples, again)));
+}
+
+}  // namespace herdmask
