@@ -147,8 +147,9 @@ void find_pictures(AnnotationSet& set, const fs::path& path, const ReadOptions& 
   std::set<fs::path> masks;
   for (const StoredImage& image : set.images)
     masks.insert(fs::absolute(image.source).lexically_normal());
-  const auto folders =
+  auto folders =
       options.images.empty() ? picture_folders(path) : std::vector{std::pair(options.images, true)};
+  if (!options.more_images.empty()) folders.emplace_back(options.more_images, false);
   for (const auto& [folder, below] : folders) {
     if (std::ranges::none_of(set.images, wanted)) return;
     std::vector<std::string> names;
@@ -181,7 +182,8 @@ AnnotationSet open(const fs::path& path, const ReadOptions& options, bool needs_
     if (options.frames != nullptr) {
       place_in_frames(set, *options.frames, options.frame);
     } else {
-      find_pictures(set, path, options, needs_pictures || !options.images.empty());
+      find_pictures(set, path, options,
+                    needs_pictures || options.all_pictures || !options.images.empty());
     }
     set.tracks &=
         std::ranges::all_of(set.images, [](const auto& i) { return i.frame.has_value(); });

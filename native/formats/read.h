@@ -20,6 +20,10 @@ struct ReadOptions {
   std::string video;
   /// The frame of a lone image whose name tells none.
   std::optional<int> frame;
+  /// One more folder in which pictures are looked for, after all others.
+  std::filesystem::path more_images;
+  /// Looks for every picture, and not only for those whose size the annotations do not state.
+  bool all_pictures = false;
 };
 
 /// Opens a file or folder in any format that is read, telling which by its content. Throws

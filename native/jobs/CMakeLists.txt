@@ -17,6 +17,10 @@ herdmask_library(jobs
     download.cpp
     evaluate_clicks.cpp
     evaluate_track.cpp
+    examples.cpp
+    label.cpp
+    label_files.cpp
+    label_next.cpp
     load_model.cpp
     pretrain.cpp
     track_files.cpp

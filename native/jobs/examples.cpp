@@ -1,0 +1,117 @@
+#include "jobs/examples.h"
+
+#include <algorithm>
+#include <set>
+
+#include "common/error_context.h"
+#include "common/files.h"
+
+namespace herdmask {
+namespace {
+
+constexpr std::size_t most_unlabelled = 8;
+/// A larger picture is decoded again when it is needed, and not held until then.
+constexpr std::size_t most_held_pixels = 9'000'000;
+
+Example example_of(Segmenter& segmenter, const AnnotatedImage& marks, const LazyImage& image) {
+  Example example{marks.title(), image, {}, marks.ignored};
+  for (const AnnotatedAnimal& animal : marks.animals) {
+    Mask mask = animal.mask;
+    if (mask.empty() && (animal.box || !animal.clicks.empty())) {
+      mask = with_context(example.name, [&] {
+        return segmenter.segment(*segmenter.embed(image.key, image.load), animal.prompt()).mask;
+      });
+    }
+    if (!mask.empty()) example.animals.push_back({mask, animal.label});
+  }
+  return example;
+}
+
+bool is_marked(const AnnotatedAnimal& animal) {
+  return !animal.mask.empty() || animal.box || !animal.clicks.empty();
+}
+
+}  // namespace
+
+Finder load_finder(const std::shared_ptr<const Model>& model, const std::filesystem::path& file) {
+  return file.empty() ? Finder(model) : Finder(model, read_file(file), file.string());
+}
+
+LazyImage image_in(const std::filesystem::path& file) {
+  return {ContentKey::of(read_file(file)), [file] { return read_image(file); }};
+}
+
+std::vector<MarkedImage> read_examples(const std::filesystem::path& path,
+                                       const ReadOptions& options) {
+  ReadOptions searching = options;
+  searching.all_pictures = true;
+  std::vector<MarkedImage> examples;
+  bool any_animal = false;
+  for (const StoredImage& stored : read_annotations(path, searching).images) {
+    std::vector<AnnotatedAnimal> animals = stored.read().animals;
+    std::erase_if(animals, std::not_fn(is_marked));
+    any_animal |= !animals.empty();
+    if (std::ranges::count(animals, Origin::labelled, &Animal::origin) == 0) continue;
+    if (stored.file.empty()) {
+      throw InputError(
+          "{}: no picture was found for {}. Put it beside the annotations, or name its folder "
+          "with --images",
+          path.string(), stored.title());
+    }
+    examples.push_back(MarkedImage::of(stored));
+  }
+  if (!examples.empty()) return examples;
+  throw InputError(
+      "{} has no animal to learn from: {}", path.string(),
+      any_animal ? "all that it holds are a model's unreviewed results" : "outline at least one");
+}
+
+std::vector<Example> examples_of(Segmenter& segmenter, std::span<const MarkedImage> images,
+                                 const Progress& progress, std::size_t most) {
+  const std::vector<std::size_t> chosen = spread(images.size(), most);
+  std::set<std::string> labels;
+  std::vector<Example> examples;
+  for (std::size_t index = 0; index < images.size(); ++index) {
+    if (progress) progress("Reading examples", index, std::ssize(images));
+    const AnnotatedImage marks = images[index].marks.read();
+    bool wanted = std::ranges::binary_search(chosen, index);
+    for (const AnnotatedAnimal& animal : marks.animals) {
+      wanted |= is_marked(animal) && labels.insert(animal.label).second;
+    }
+    if (wanted) examples.push_back(example_of(segmenter, marks, images[index].image));
+  }
+  return examples;
+}
+
+std::vector<Example> examples_of(Segmenter& segmenter, std::span<const StoredImage> images,
+                                 const Progress& progress) {
+  std::vector<MarkedImage> marked;
+  std::ranges::transform(images, std::back_inserter(marked), MarkedImage::of);
+  return examples_of(segmenter, marked, progress, marked.size());
+}
+
+std::vector<std::size_t> spread(std::size_t count, std::size_t most) {
+  std::vector<std::size_t> places(std::min(count, most));
+  for (std::size_t i = 1; i < places.size(); ++i) places[i] = i * (count - 1) / (places.size() - 1);
+  return places;
+}
+
+std::vector<LazyImage> some_unlabelled(std::size_t count,
+                                       const std::function<LazyImage(std::size_t)>& open) {
+  std::vector<LazyImage> images;
+  for (const std::size_t index : spread(count, most_unlabelled)) {
+    try {
+      LazyImage image = open(index);
+      const Image pixels = image.load();
+      if (pixels.total() <= most_held_pixels) image.load = [pixels] { return Image(pixels); };
+      images.push_back(std::move(image));
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error&) {
+      continue;  // It is reported when its turn comes to be labelled.
+    }
+  }
+  return images;
+}
+
+}  // namespace herdmask
