@@ -3,6 +3,7 @@ find_package(pybind11 REQUIRED)
 
 pybind11_add_module(python_package NO_EXTRAS
   arrays.cpp
+  find.cpp
   module.cpp
   segment.cpp
   track.cpp

@@ -3,6 +3,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "common/error.h"
+#include "geometry/id_map.h"
 #include "geometry/image_limit.h"
 
 namespace herdmask::python {
@@ -57,6 +58,28 @@ py::array_t<bool> to_array(const Mask& mask) {
     cv::Mat(mask.image_size(), CV_8U, array.mutable_data())(mask.box()).setTo(1, mask.pixels());
   }
   return array;
+}
+
+IdArray to_animals(const py::array& ids, std::string_view what) {
+  constexpr int highest = 65535;
+  const char kind = ids.dtype().kind();
+  if (ids.ndim() != 2 || ids.size() == 0 || (kind != 'b' && kind != 'i' && kind != 'u')) {
+    throw InputError("The ids in {} must be a [height, width] array of whole numbers, not {}", what,
+                     describe(ids));
+  }
+  if (ids.attr("min")() < py::int_(0) || ids.attr("max")() > py::int_(highest)) {
+    throw InputError("The ids in {} must be from 0 to {}", what, highest);
+  }
+  const py::array_t<std::uint16_t, py::array::c_style | py::array::forcecast> values(ids);
+  const cv::Mat1w pixels(static_cast<int>(values.shape(0)), static_cast<int>(values.shape(1)),
+                         const_cast<std::uint16_t*>(values.data()));
+  IdArray result{split_ids(pixels, 1), Mask(pixels.size())};
+  // Beside other ids 255 is void, as in PNG masks. Alone it is the white of one animal's mask.
+  if (result.animals.size() > 1 && ids.itemsize() == 1 && result.animals.back().id == 255) {
+    result.ignored = result.animals.back().mask;
+    result.animals.pop_back();
+  }
+  return result;
 }
 
 }  // namespace herdmask::python

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include <pybind11/numpy.h>
 
-#include "geometry/mask.h"
+#include "geometry/animal.h"
 #include "media/image.h"
 
 /// NumPy arrays in and out. Everything is copied, so the GIL can be released afterwards.
@@ -13,5 +16,12 @@ Image to_image(const pybind11::array& pixels);
 /// The non-zero values of a [height, width] array.
 Mask to_mask(const pybind11::array& values);
 pybind11::array_t<bool> to_array(const Mask& mask);
+
+struct IdArray {
+  std::vector<Animal> animals;
+  Mask ignored;
+};
+/// From a [height, width] array of each pixel's id. `what` it is goes in messages.
+IdArray to_animals(const pybind11::array& ids, std::string_view what);
 
 }  // namespace herdmask::python

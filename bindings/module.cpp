@@ -34,6 +34,7 @@ void bind_all(py::module_& module) {
       "description", [](const Segmenter& self) { return self.model()->description(); },
       "The weights, precision, instruction set and threads in use.");
   bind_segment(module, model);
+  bind_find(module, model);
   bind_track(module, model);
 
   const ModelOptions defaults;

@@ -20,6 +20,7 @@ void heed_ctrl_c(std::string_view stage, std::int64_t done, std::int64_t total);
 
 // Each adds one job's classes, and its methods on Model.
 void bind_segment(py::module_& module, ModelClass& model);
+void bind_find(py::module_& module, ModelClass& model);
 void bind_track(py::module_& module, ModelClass& model);
 
 }  // namespace herdmask::python

@@ -10,7 +10,6 @@
 #include "arrays.h"
 #include "common/error.h"
 #include "formats/read.h"
-#include "geometry/id_map.h"
 #include "module.h"
 
 namespace herdmask::python {
@@ -91,34 +90,13 @@ class Tracks {
   TrackSummary summary_;
 };
 
-std::vector<Animal> animals_of(const py::array& ids) {
-  constexpr int highest = 65535;
-  const char kind = ids.dtype().kind();
-  if (ids.ndim() != 2 || ids.size() == 0 || (kind != 'b' && kind != 'i' && kind != 'u')) {
-    throw InputError("A seed must be a [height, width] array of whole numbers, not {} of shape {}",
-                     std::string(py::str(ids.dtype())), std::string(py::str(ids.attr("shape"))));
-  }
-  if (ids.attr("min")() < py::int_(0) || ids.attr("max")() > py::int_(highest)) {
-    throw InputError("The ids in a seed must be from 0 to {}", highest);
-  }
-  const py::array_t<std::uint16_t, py::array::c_style | py::array::forcecast> values(ids);
-  const cv::Mat1w pixels(static_cast<int>(values.shape(0)), static_cast<int>(values.shape(1)),
-                         const_cast<std::uint16_t*>(values.data()));
-  std::vector<Animal> animals = split_ids(pixels, 1);
-  // Beside other ids 255 is void, as in PNG masks. Alone it is the white of one animal's mask.
-  if (animals.size() > 1 && ids.itemsize() == 1) {
-    std::erase_if(animals, [](const Animal& animal) { return animal.id == 255; });
-  }
-  return animals;
-}
-
 Seeds seeds_of(const std::map<int, FrameSeed>& given) {
   Seeds seeds;
   for (const auto& [frame, seed] : given) {
     if (const auto* masks = std::get_if<0>(&seed)) {
       for (const auto& [id, mask] : *masks) seeds.push_back({frame, id, {.mask = to_mask(mask)}});
     } else {
-      for (const auto& animal : animals_of(std::get<1>(seed))) {
+      for (const auto& animal : to_animals(std::get<1>(seed), "a seed").animals) {
         seeds.push_back({frame, animal.id, {.mask = animal.mask}});
       }
     }

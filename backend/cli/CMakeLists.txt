@@ -7,6 +7,7 @@ add_executable(herdmask
   cvat.cpp
   evaluate_clicks.cpp
   evaluate_track.cpp
+  label.cpp
   label_studio.cpp
   main.cpp
   model_options.cpp

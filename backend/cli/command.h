@@ -19,6 +19,7 @@ void add_serve(CLI::App& app);
 void add_train(CLI::App& app);
 void add_segment(CLI::App& app);
 void add_track(CLI::App& app);
+void add_label(CLI::App& app);
 void add_cvat(CLI::App& app);
 void add_label_studio(CLI::App& app);
 void add_convert(CLI::App& app);

@@ -36,6 +36,7 @@ int run(int count, char** arguments) {
   add_serve(app);
   add_segment(app);
   add_track(app);
+  add_label(app);
   add_cvat(app);
   add_label_studio(app);
   add_convert(app);

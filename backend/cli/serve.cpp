@@ -20,6 +20,7 @@ struct ServeOptions {
   ModelOptions model;
   http::ServerOptions server;
   std::size_t cache_mib = SegmenterOptions().cache_bytes >> 20;
+  std::filesystem::path finder;
   std::string cvat_reply = "auto";
   std::string nuclio_url;
   std::string label_studio_url = http::from_environment({"LABEL_STUDIO_URL", "LABEL_STUDIO_HOST"});
@@ -55,7 +56,8 @@ void serve(const ServeOptions& options) {
       .password = http::from_environment({"HERDMASK_PASSWORD"}),
       .video_seconds = options.video_seconds};
 
-  Inference inference([&] { return load_model(options.model); }, {options.cache_mib << 20});
+  Inference inference([&] { return load_model(options.model); }, {options.cache_mib << 20},
+                      options.finder);
   http::Router router;
   for (const char* path : {"/", "/health"}) {
     router.add("GET", path, [&](const http::Request&) { return health(inference); });
@@ -84,6 +86,8 @@ void add_serve(CLI::App& app) {
       ->check(CLI::Range(0, 65535));
   command.add_option("--cache-mib", options->cache_mib, "Memory for images already clicked on")
       ->check(CLI::Range(0, 1 << 20));
+  command.add_option("--finder", options->finder, "A file from `train finder`, to label with")
+      ->check(CLI::ExistingFile);
   command.add_option("--cvat-reply", options->cvat_reply, "auto goes by CVAT's version")
       ->check(CLI::IsMember(reply_forms));
   command.add_option("--nuclio-url", options->nuclio_url,

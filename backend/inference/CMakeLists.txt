@@ -2,4 +2,4 @@ herdmask_library(inference
   SOURCES
     inference.cpp
     picture.cpp
-  USES herdmask::http herdmask::engine herdmask::media)
+  USES herdmask::http herdmask::jobs)

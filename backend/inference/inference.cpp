@@ -1,6 +1,9 @@
 #include "inference/inference.h"
 
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include "jobs/examples.h"
 
 namespace herdmask {
 namespace {
@@ -16,22 +19,40 @@ auto timed(Milliseconds& total, const Work& work) {
   return result;
 }
 
+std::optional<Finder> finder_for(const std::shared_ptr<const Model>& model,
+                                 const std::filesystem::path& file) {
+  try {
+    return load_finder(model, file);
+  } catch (const InputError&) {
+    if (!file.empty()) throw;
+    return {};  // It still answers clicks.
+  }
+}
+
 }  // namespace
+
+void yield_to_clicks() {
+#ifdef __linux__  // Elsewhere the whole process has one priority.
+  setpriority(PRIO_PROCESS, 0, 15);
+#endif
+}
 
 http::Response with_engine_time(http::Response response, Milliseconds engine_time) {
   response.headers["server-timing"] = fmt::format("engine;dur={:.2f}", engine_time.count());
   return response;
 }
 
-Inference::Inference(Loader load, const SegmenterOptions& options)
-    : load_(std::move(load)), options_(options) {}
+Inference::Inference(Loader load, const SegmenterOptions& options,
+                     std::filesystem::path finder_file)
+    : load_(std::move(load)), options_(options), finder_file_(std::move(finder_file)) {}
 
 void Inference::start() {
   networks_.post(Priority::click, [this] {
     try {
       auto segmenter = std::make_unique<Segmenter>(load_(), options_);
+      auto finder = finder_for(segmenter->model(), finder_file_);
       const std::lock_guard lock(mutex_);
-      status_ = {Stage::ready, segmenter->model()->version()};
+      status_ = {Stage::ready, segmenter->model()->version(), std::move(finder)};
       segmenter_ = std::move(segmenter);
     } catch (const std::exception& error) {
       spdlog::error("The model did not load: {}", error.what());
@@ -67,12 +88,21 @@ Segmenter& Inference::segmenter() {
   return *segmenter_;
 }
 
+std::shared_ptr<const Model> Inference::model() { return segmenter().model(); }
+
+Finder Inference::finder() {
+  const auto loaded = model();
+  const std::optional<Finder> ready = status().finder;
+  return ready ? *ready : Finder(loaded);  // Which throws the reason.
+}
+
 std::shared_ptr<const Embedding> Inference::cached(ContentKey key) {
   return segmenter().cached(key);
 }
 
 Outline Inference::outline(const Picture& picture,
-                           const std::function<Prompt(cv::Size)>& prompt_for) {
+                           const std::function<Prompt(cv::Size)>& prompt_for,
+                           const Adaptation& adaptation) {
   Segmenter& engine = segmenter();
   Milliseconds engine_time{};
   const auto checked_prompt = [&](cv::Size size) {
@@ -92,10 +122,33 @@ Outline Inference::outline(const Picture& picture,
     });
   }
   const Prompt prompt = checked_prompt(image_size(*embedding));
-  Segmentation result = networks_.run(Priority::click, [&] {
-    return timed(engine_time, [&] { return engine.segment(*embedding, prompt); });
+  const auto answer = [&] {
+    Outline outline{
+        (adaptation.segmenter ? *adaptation.segmenter : engine).segment(*embedding, prompt)};
+    if (adaptation.finder && !outline.mask.empty()) {
+      outline.label = adaptation.finder->label_of(*embedding, outline.mask);
+    }
+    return outline;
+  };
+  Outline result = networks_.run(Priority::click, [&] { return timed(engine_time, answer); });
+  result.engine_time = engine_time;
+  return result;
+}
+
+Found Inference::find(const Picture& picture, const Finder& finder, std::span<const Mask> known) {
+  Segmenter& engine = segmenter();
+  return decoder_.run(Priority::warm_up, [&] {
+    Found found;
+    // Clicks that arrive meanwhile go in between these two steps.
+    const auto step = [&](const auto& work) {
+      return networks_.run(Priority::warm_up, [&] { return timed(found.engine_time, work); });
+    };
+    const Image pixels = engine.cached(picture.key) ? Image() : picture.decode();
+    const LazyImage image{picture.key, [&] { return pixels.empty() ? picture.decode() : pixels; }};
+    step([&] { return engine.embed(image.key, image.load); });
+    static_cast<Findings&>(found) = step([&] { return finder.find(engine, image, known); });
+    return found;
   });
-  return {std::move(result), engine_time};
 }
 
 void Inference::warm(std::function<Picture()> fetch) {

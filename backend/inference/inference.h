@@ -2,12 +2,15 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <span>
 #include <string>
 
-#include "engine/segmenter.h"
+#include "engine/finder.h"
 #include "http/message.h"
 #include "http/work_queue.h"
 #include "inference/picture.h"
@@ -19,7 +22,23 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 struct Outline : Segmentation {
   /// In the encoder and decoder alone.
   Milliseconds engine_time{};
+  std::string label;  ///< Empty unless a finder was asked.
 };
+
+struct Found : Findings {
+  Milliseconds engine_time{};
+};
+
+/// What has been learned from one project's annotations.
+struct Adaptation {
+  std::optional<Finder> finder;
+  /// Of the same model with the project's own refiner, or null.
+  std::shared_ptr<Segmenter> segmenter;
+};
+
+/// Lowers the calling thread's priority for good, and that of the threads that it starts. Work
+/// that runs there, with a segmenter of its own, gets the processors only between clicks.
+void yield_to_clicks();
 
 /// Adds the Server-Timing header.
 http::Response with_engine_time(http::Response response, Milliseconds engine_time);
@@ -34,10 +53,12 @@ class Inference {
   struct Status {
     enum class Stage { loading, ready, failed };
     Stage stage = Stage::loading;
-    std::string version;  ///< The model's, once it is ready.
+    std::string version;           ///< The model's, once it is ready.
+    std::optional<Finder> finder;  ///< Once it is ready, unless the model can only answer clicks.
   };
 
-  Inference(Loader load, const SegmenterOptions& options);
+  /// Without `finder_file`, the finder is the built-in one.
+  Inference(Loader load, const SegmenterOptions& options, std::filesystem::path finder_file = {});
 
   /// Returns at once: the model loads in the background, and again on the next request if it fails.
   void start();
@@ -45,12 +66,20 @@ class Inference {
   [[nodiscard]] Status status() const;
   /// Waits at most this long for the model. Throws a 503 with the cause if it fails to load.
   void await_model(Milliseconds patience);
+  /// Waits for the model, as every method below does.
+  std::shared_ptr<const Model> model();
+  /// Throws InputError if the model can only answer clicks.
+  Finder finder();
   /// Null unless the image's embedding is cached.
   std::shared_ptr<const Embedding> cached(ContentKey key);
 
   /// `prompt_for` is given the image's size. A prompt that does not fit is refused before the
   /// encoder runs.
-  Outline outline(const Picture& picture, const std::function<Prompt(cv::Size)>& prompt_for);
+  Outline outline(const Picture& picture, const std::function<Prompt(cv::Size)>& prompt_for,
+                  const Adaptation& adaptation = {});
+
+  /// After any clicks that are waiting. The picture must have its `decode`.
+  Found find(const Picture& picture, const Finder& finder, std::span<const Mask> known = {});
 
   /// Fetches and embeds an image in the background, unless too many are waiting already.
   void warm(std::function<Picture()> fetch);
@@ -71,6 +100,7 @@ class Inference {
 
   Loader load_;
   SegmenterOptions options_;
+  std::filesystem::path finder_file_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   Status status_;

@@ -1,5 +1,27 @@
-"""Outlines and tracks livestock on an ordinary CPU."""
+"""Outlines, finds and tracks livestock on an ordinary CPU."""
 
-from herdmask._core import Embedding, Error, Frame, InputError, Mask, Model, Tracks, load
+from herdmask._core import (
+    Animal,
+    Embedding,
+    Error,
+    Finder,
+    Frame,
+    InputError,
+    Mask,
+    Model,
+    Tracks,
+    load,
+)
 
-__all__ = ["Embedding", "Error", "Frame", "InputError", "Mask", "Model", "Tracks", "load"]
+__all__ = [
+    "Animal",
+    "Embedding",
+    "Error",
+    "Finder",
+    "Frame",
+    "InputError",
+    "Mask",
+    "Model",
+    "Tracks",
+    "load",
+]

@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal
 
@@ -24,6 +24,28 @@ class Embedding:
         box: tuple[float, float, float, float] | None = None,
         mask: NDArray[Any] | None = None,
     ) -> Mask: ...
+
+class Animal(Mask):
+    @property
+    def label(self) -> str: ...
+
+type _Example = (
+    tuple[NDArray[np.uint8], NDArray[Any]]
+    | tuple[NDArray[np.uint8], NDArray[Any], str | Mapping[int, str]]
+)
+
+class Finder:
+    @property
+    def labels(self) -> list[str]: ...
+    def find(self, rgb: NDArray[np.uint8]) -> list[Animal]: ...
+    def learn(
+        self,
+        examples: Iterable[_Example] | str | PathLike[str],
+        *,
+        unlabelled: Sequence[NDArray[np.uint8]] = (),
+        seed: int = 0,
+    ) -> Finder: ...
+    def save(self, path: str | PathLike[str]) -> None: ...
 
 class Frame:
     @property
@@ -52,6 +74,14 @@ class Model:
     @property
     def description(self) -> str: ...
     def embed(self, rgb: NDArray[np.uint8]) -> Embedding: ...
+    def finder(self, path: str | PathLike[str] | None = None) -> Finder: ...
+    def learn(
+        self,
+        examples: Iterable[_Example] | str | PathLike[str],
+        *,
+        unlabelled: Sequence[NDArray[np.uint8]] = (),
+        seed: int = 0,
+    ) -> Finder: ...
     def track(
         self,
         video: str | PathLike[str],

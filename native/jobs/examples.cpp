@@ -5,13 +5,10 @@
 
 #include "common/error_context.h"
 #include "common/files.h"
+#include "common/spread.h"
 
 namespace herdmask {
 namespace {
-
-constexpr std::size_t most_unlabelled = 8;
-/// A larger picture is decoded again when it is needed, and not held until then.
-constexpr std::size_t most_held_pixels = 9'000'000;
 
 Example example_of(Segmenter& segmenter, const AnnotatedImage& marks, const LazyImage& image) {
   Example example{marks.title(), image, {}, marks.ignored};
@@ -88,30 +85,6 @@ std::vector<Example> examples_of(Segmenter& segmenter, std::span<const StoredIma
   std::vector<MarkedImage> marked;
   std::ranges::transform(images, std::back_inserter(marked), MarkedImage::of);
   return examples_of(segmenter, marked, progress, marked.size());
-}
-
-std::vector<std::size_t> spread(std::size_t count, std::size_t most) {
-  std::vector<std::size_t> places(std::min(count, most));
-  for (std::size_t i = 1; i < places.size(); ++i) places[i] = i * (count - 1) / (places.size() - 1);
-  return places;
-}
-
-std::vector<LazyImage> some_unlabelled(std::size_t count,
-                                       const std::function<LazyImage(std::size_t)>& open) {
-  std::vector<LazyImage> images;
-  for (const std::size_t index : spread(count, most_unlabelled)) {
-    try {
-      LazyImage image = open(index);
-      const Image pixels = image.load();
-      if (pixels.total() <= most_held_pixels) image.load = [pixels] { return Image(pixels); };
-      images.push_back(std::move(image));
-    } catch (const Cancelled&) {
-      throw;
-    } catch (const Error&) {
-      continue;  // It is reported when its turn comes to be labelled.
-    }
-  }
-  return images;
 }
 
 }  // namespace herdmask

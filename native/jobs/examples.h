@@ -42,11 +42,7 @@ std::vector<Example> examples_of(Segmenter& segmenter, std::span<const MarkedIma
 std::vector<Example> examples_of(Segmenter& segmenter, std::span<const StoredImage> images,
                                  const Progress& progress = {});
 
-/// Up to `most` of the numbers below `count`, ascending and evenly spaced, with the first and last.
-std::vector<std::size_t> spread(std::size_t count, std::size_t most);
-
-/// A few of `count` images, for LearnOptions::unlabelled. Any that cannot be read is passed over.
-std::vector<LazyImage> some_unlabelled(std::size_t count,
-                                       const std::function<LazyImage(std::size_t)>& open);
+/// Learning uses no more of LearnOptions::unlabelled, so more need not be fetched.
+inline constexpr std::size_t most_unlabelled = 8;
 
 }  // namespace herdmask

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <future>
+#include <map>
 
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
 
 #include "common/channel.h"
-#include "common/error.h"
+#include "common/error_context.h"
+#include "common/spread.h"
 #include "formats/cvat_rle.h"
 #include "formats/json.h"
 
@@ -31,6 +33,23 @@ ContentKey key_of(std::span<const Example> examples) {
     for (const FoundAnimal& animal : example.animals) add(animal.mask, animal.label);
   }
   return key;
+}
+
+/// Any that cannot be read is reported when its turn comes to be labelled.
+std::vector<LazyImage> some_of(std::span<const ImageToLabel> images) {
+  std::vector<const ImageToLabel*> unlabelled;
+  for (const ImageToLabel& image : images) {
+    if (image.open) unlabelled.push_back(&image);
+  }
+  std::vector<LazyImage> some;
+  for (const std::size_t index : spread(unlabelled.size(), most_unlabelled)) {
+    try {
+      some.push_back(unlabelled[index]->open());
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  return some;
 }
 
 /// What was saved under this name, if it was computed from these inputs.
@@ -67,6 +86,29 @@ void unpack(std::string_view text, cv::Size& size, Findings& findings) {
 
 }  // namespace
 
+void add_given_examples(const LabelSettings& settings, std::vector<MarkedImage>& examples,
+                        const LabelMatcher& match) {
+  if (settings.examples.empty()) return;
+  const auto given = read_examples(settings.examples, {.images = settings.images});
+  const auto labels = std::make_shared<std::map<std::string, std::string>>();
+  for (const MarkedImage& example : given) {
+    for (const AnnotatedAnimal& animal : example.marks.read().animals) (*labels)[animal.label];
+  }
+  with_context(settings.examples.string(), [&] {
+    for (auto& [name, label] : *labels) {
+      const std::string its = name.empty() ? std::string(any_animal) : name;
+      label = match(its, labels->size() == 1 && is_unnamed({its}));
+    }
+  });
+  for (MarkedImage example : given) {
+    example.marks.draw = [labels, draw = example.marks.draw](AnnotatedImage& image) {
+      draw(image);
+      for (AnnotatedAnimal& animal : image.animals) animal.label = labels->at(animal.label);
+    };
+    examples.push_back(std::move(example));
+  }
+}
+
 /// One image on its way through the three threads.
 struct LabelJob::Piece {
   const ImageToLabel* image = nullptr;
@@ -101,12 +143,7 @@ void LabelJob::learn(std::span<const MarkedImage> marked, std::span<const ImageT
   const ContentKey inputs = key_of(examples).then(model->version()).then(finder_.version());
   auto learned = load(state_, "finder", inputs);
   if (!learned) {
-    std::vector<const ImageToLabel*> others;
-    for (const ImageToLabel& image : images) {
-      if (image.open) others.push_back(&image);
-    }
-    const auto unlabelled =
-        some_unlabelled(others.size(), [&](std::size_t index) { return others[index]->open(); });
+    const std::vector<LazyImage> unlabelled = some_of(images);
     learned = finder_.learn(segmenter_, examples, {.unlabelled = unlabelled, .progress = progress_})
                   .serialize();
     if (state_) state_->save("finder", inputs.hex() + *learned);

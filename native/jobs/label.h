@@ -24,6 +24,18 @@ struct LabelSettings {
   std::function<std::shared_ptr<const Model>()> model;
 };
 
+/// Gives a project's own label for a class, or throws InputError. If `unnamed`, the class is
+/// just "animal" and there is no other, so any one label will do.
+using LabelMatcher = std::function<std::string(const std::string& name, bool unnamed)>;
+
+inline bool is_unnamed(const std::vector<std::string>& classes) {
+  return classes.size() == 1 && classes[0] == any_animal;
+}
+
+/// Adds the settings' examples, if any, to those of a project, under the project's labels.
+void add_given_examples(const LabelSettings& settings, std::vector<MarkedImage>& examples,
+                        const LabelMatcher& match);
+
 struct ImageToLabel {
   /// Stands for the image in messages and in the saved work.
   std::string name;

@@ -62,3 +62,16 @@ def server():
 
     with Server() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def taught(tmp_path_factory):
+    """The file of a finder that has learned the pig and the cow of serving.pen."""
+    import herdmask
+    import numpy as np
+    from serving import ids_of, pen
+
+    picture, masks = pen(0)
+    file = tmp_path_factory.mktemp("finder") / "pen.safetensors"
+    herdmask.load().learn([(np.array(picture), ids_of(masks), {1: "pig", 2: "cow"})]).save(file)
+    return file

@@ -45,7 +45,7 @@ class Running:
         self._log = Path(self._folder.name) / "log"
         with self._log.open("w") as log:
             command = [PROGRAM, *map(str, arguments)]
-            env = {**inherited, **(env or {})}
+            env = {**inherited, "HERDMASK_STATE": f"{self._folder.name}/state", **(env or {})}
             self.process = subprocess.Popen(command, stdout=log, stderr=log, env=env)
 
     def __enter__(self):
@@ -162,6 +162,24 @@ def walk_centres(frame):
 def walk(frame, size=(320, 240)):
     """The scene with its animals on the move."""
     return scene(walk_centres(frame), size)
+
+
+def pen(number):
+    """One of many pictures of a pig and a cow."""
+    return scene(
+        ((90 + 17 * number, 70 - 3 * number), (230 - 15 * number, 150 + 5 * number)), seed=number
+    )
+
+
+def ids_of(masks):
+    return sum(np.uint8(n) * mask for n, mask in enumerate(masks, 1))
+
+
+def assert_finds(animals, number):
+    """That these labels and masks are those of pen(number)."""
+    assert sorted(label for label, _ in animals) == ["cow", "pig"]
+    for label, mask in animals:
+        assert iou(mask, pen(number)[1][label == "cow"]) > 0.85, label
 
 
 def box_of(mask):
