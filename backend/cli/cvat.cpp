@@ -1,26 +1,35 @@
 #include <nlohmann/json.hpp>
 
-#include "cli/command.h"
+#include "cli/label.h"
 #include "cli/progress_bar.h"
 #include "cli/server_jobs.h"
+#include "cvat/label.h"
 #include "cvat/track.h"
 #include "jobs/load_model.h"
 
 namespace herdmask::cli {
 namespace {
 
-struct TrackCommand {
-  ModelOptions model;
+/// Which jobs to work on.
+struct Target {
   std::string url;
   std::vector<cvat::Id> jobs;
   std::vector<cvat::Id> tasks;
+};
+
+struct LabelJobsCommand : Target, LabelCommand {
+  cvat::LabelOptions options{.state_root = home_folder() / "cvat"};
+};
+
+struct TrackCommand : Target {
+  ModelOptions model;
   cvat::TrackSettings settings{.state_root = home_folder() / "cvat"};
   bool watch = false;
   std::string tag = "herdmask-track";
   double interval = 5;
 };
 
-std::vector<cvat::Id> jobs_of(const cvat::Api& api, const TrackCommand& command) {
+std::vector<cvat::Id> jobs_of(const cvat::Api& api, const Target& command) {
   std::vector<cvat::Id> jobs = command.jobs;
   for (const cvat::Id task : command.tasks) {
     std::string path = fmt::format("/api/jobs?task_id={}&type=annotation&sort=id", task);
@@ -53,29 +62,53 @@ void track(TrackCommand& command) {
                             [&](cvat::Id job) { cvat::track_job(api, job, settings); });
 }
 
-}  // namespace
+void add_target_options(CLI::App& command, Target& target, std::vector<std::string>& labels,
+                        std::filesystem::path& state_root) {
+  command.footer("Signs in by CVAT_ACCESS_TOKEN, or by CVAT_USERNAME and CVAT_PASSWORD.");
+  command.add_option("--url", target.url, "CVAT's address")->required();
+  command.add_option("--job", target.jobs, "One or more jobs")->default_str("");
+  command.add_option("--task", target.tasks, "Every job of these tasks")->default_str("");
+  command.add_option("--label", labels, "Only animals with these labels")->default_str("");
+  command.add_option("--state", state_root,
+                     "Where the record of what was made, and backups, are kept");
+}
 
-void add_cvat(CLI::App& app) {
+void add_track_command(CLI::App& group) {
   const auto options = std::make_shared<TrackCommand>();
-  CLI::App& group =
-      *app.add_subcommand("cvat", "Work on a CVAT server's jobs")->require_subcommand(1);
   CLI::App& command =
       *group.add_subcommand("track", "Follow the animals marked in a job through its frames");
-  command.footer("Signs in by CVAT_ACCESS_TOKEN, or by CVAT_USERNAME and CVAT_PASSWORD.");
-  command.add_option("--url", options->url, "CVAT's address")->required();
-  command.add_option("--job", options->jobs, "One or more jobs")->default_str("");
-  command.add_option("--task", options->tasks, "Every job of these tasks")->default_str("");
-  command.add_option("--label", options->settings.labels, "Only animals with these labels")
-      ->default_str("");
+  add_target_options(command, *options, options->settings.labels, options->settings.state_root);
   command.add_flag("--masks", options->settings.masks, "Add grouped masks, not polygon tracks");
   command.add_flag("--watch", options->watch, "Keep running, and track whenever a tag is saved");
   command.add_option("--tag", options->tag, "The label of that tag");
   command.add_option("--interval", options->interval, "Seconds between looks for it")
       ->check(CLI::Range(0.1, 3600.0));
-  command.add_option("--state", options->settings.state_root,
-                     "Where the record of what was made, and backups, are kept");
   add_model_options(command, options->model);
   command.callback([options] { track(*options); });
+}
+
+void add_label_command(CLI::App& group) {
+  const auto given = std::make_shared<LabelJobsCommand>();
+  CLI::App& command =
+      *group.add_subcommand("label", "Learn from a job's finished frames, and label the rest");
+  add_target_options(command, *given, given->options.labels, given->options.state_root);
+  command.add_flag("--masks", given->options.masks, "Add masks, not polygons");
+  given->add_options(command);
+  command.callback([given] {
+    given->run([&](const LabelSettings& settings) {
+      const cvat::Api api{http::Url(given->url)};
+      return cvat::label_jobs(api, jobs_of(api, *given), given->options, settings);
+    });
+  });
+}
+
+}  // namespace
+
+void add_cvat(CLI::App& app) {
+  CLI::App& group =
+      *app.add_subcommand("cvat", "Work on a CVAT server's jobs")->require_subcommand(1);
+  add_track_command(group);
+  add_label_command(group);
 }
 
 }  // namespace herdmask::cli

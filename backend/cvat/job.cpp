@@ -1,5 +1,7 @@
 #include "cvat/job.h"
 
+#include <algorithm>
+
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
@@ -9,6 +11,9 @@
 
 namespace herdmask::cvat {
 namespace {
+
+/// Well under the 100 MB that CVAT takes in one request.
+constexpr std::size_t bytes_a_request = 16 << 20;
 
 void check_kind(const Json& job, const Json& task) {
   if (text_at(job, "type") == "ground_truth") {
@@ -20,20 +25,29 @@ void check_kind(const Json& job, const Json& task) {
   if (text_at(task, "dimension") == "3d") throw InputError("It holds point clouds, not video");
 }
 
-cv::Size size_of(const Json& frames) {
-  std::set<std::pair<int, int>> sizes;
+void read_sizes(const Json& frames, Job& job) {
   for (const Json& frame : frames) {
-    sizes.emplace(integer_at(frame, "width"), integer_at(frame, "height"));
+    job.sizes.push_back(check_image_size(integer_at(frame, "width"), integer_at(frame, "height")));
   }
-  if (sizes.size() != 1) throw InputError("Its images differ in size, so they are not one video");
-  const auto [width, height] = *sizes.begin();
-  check_image_size(width, height);
-  return {width, height};
+  if (job.sizes.empty()) throw InputError("It has no frames");
+  job.size = job.sizes.front();
+  if (std::ranges::count(job.sizes, job.size) == std::ssize(job.sizes)) {
+    job.sizes.clear();
+  } else if (std::ssize(job.sizes) != job.last - job.first + 1) {
+    throw InputError("CVAT gives {} sizes for its frames {} to {}", job.sizes.size(), job.first,
+                     job.last);
+  }
 }
 
 }  // namespace
 
 Job Job::read(const Api& api, Id id) {
+  Job job = read_images(api, id);
+  if (!job.sizes.empty()) throw InputError("Its images differ in size, so they are not one video");
+  return job;
+}
+
+Job Job::read_images(const Api& api, Id id) {
   const Json about = api.get(fmt::format("/api/jobs/{}", id));
   const Json task = api.get(fmt::format("/api/tasks/{}", integer_at(about, "task_id")));
   check_kind(about, task);
@@ -44,9 +58,9 @@ Job Job::read(const Api& api, Id id) {
           .key = ContentKey::of(fmt::format("{} {}", text_at(task, "created_date"), id)),
           .first = to_frame(number_at(about, "start_frame")),
           .last = to_frame(number_at(about, "stop_frame")),
-          .size = size_of(list_at(meta, "frames")),
           .chunk_size = std::max(to_frame(number_at(meta, "chunk_size")), 1),
           .has_own_chunks = !version || *version >= Version(2, 20)};
+  read_sizes(list_at(meta, "frames"), job);
   for (const double frame : numbers_at(meta, "deleted_frames")) job.deleted.insert(to_frame(frame));
   for (const Json& label : api.list(fmt::format("/api/labels?job_id={}", id))) {
     job.labels[integer_at(label, "id")] = {text_at(label, "name"), text_at(label, "type")};
@@ -68,5 +82,22 @@ Id Job::label_named(std::string_view name) const {
 }
 
 std::string Job::annotations_path() const { return fmt::format("/api/jobs/{}/annotations/", id); }
+
+void Job::write(const Api& api, std::string_view action, const char* kind,
+                std::span<const Json> objects) const {
+  do {
+    Json body = {{"version", 0},
+                 {"tags", Json::array()},
+                 {"shapes", Json::array()},
+                 {"tracks", Json::array()}};
+    for (std::size_t bytes = 0; !objects.empty() && bytes < bytes_a_request;) {
+      bytes += body[kind].emplace_back(objects.front()).dump().size();
+      objects = objects.subspan(1);
+    }
+    api.patch(fmt::format("{}?action={}", annotations_path(), action), body);
+  } while (!objects.empty());
+}
+
+void Job::check_right_to_write(const Api& api) const { write(api, "create", "shapes", {}); }
 
 }  // namespace herdmask::cvat

@@ -32,16 +32,16 @@ Image JobFrames::read(int index) {
   if (chunk != chunk_) fetch(chunk);
   if (video_ && place >= video_->count()) return {};
   Image image = video_ ? video_->read(place) : decode_image(unzip_entry(file_, place));
-  if (image.empty() || image.size() == size()) return image;
+  const cv::Size size = job_.size_of(index);
+  if (image.empty() || image.size() == size) return image;
 
   // CVAT stretches video of an odd width or height to the next even one.
-  if (image.size() !=
-      cv::Size(size().width + size().width % 2, size().height + size().height % 2)) {
+  if (image.size() != cv::Size(size.width + size.width % 2, size.height + size.height % 2)) {
     throw InputError("Frame {} is {}x{}, but CVAT says that it is {}x{}", index, image.cols,
-                     image.rows, size().width, size().height);
+                     image.rows, size.width, size.height);
   }
   Image restored;
-  cv::resize(image, restored, size());
+  cv::resize(image, restored, size);
   return restored;
 }
 

@@ -27,6 +27,7 @@ Ledger::Ledger(const std::filesystem::path& root, const Job& job)
     saved.at("made").get_to(made_);
     saved.at("mask_groups").get_to(mask_groups);
     saved.at("answered_tags").get_to(answered_tags);
+    if (saved.contains("labelled")) saved.at("labelled").get_to(labelled);
   } catch (const Json::exception&) {
     throw InputError("{} is damaged. Delete it: earlier results will then be left as they are",
                      file.string());
@@ -65,7 +66,10 @@ void Ledger::back_up(const Json& annotations) const {
 }
 
 void Ledger::save() const {
-  const Json saved{{"made", made_}, {"mask_groups", mask_groups}, {"answered_tags", answered_tags}};
+  const Json saved{{"made", made_},
+                   {"mask_groups", mask_groups},
+                   {"answered_tags", answered_tags},
+                   {"labelled", labelled}};
   write_file(folder() / "ledger.json", saved.dump());
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <vector>
 
 #include "cvat/job.h"
 #include "jobs/state_folder.h"
@@ -33,6 +34,9 @@ class Ledger {
   std::map<Id, Id> mask_groups;
   /// The tags that have had their run.
   std::set<Id> answered_tags;
+  /// By frame: the fingerprints of the shapes that labelling last put there, and of those that it
+  /// was replacing.
+  std::map<int, std::vector<std::multiset<std::uint64_t>>> labelled;
 
  private:
   const Job& job_;

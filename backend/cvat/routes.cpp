@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cvat/box_tracker.h"
+#include "cvat/detector.h"
 #include "cvat/interactor.h"
 #include "cvat/nuclio.h"
 
@@ -26,9 +27,13 @@ struct Function {
   /// A key that only this kind of function is sent: a direct call does not name the function.
   std::string telltale;
   std::function<Response(const Request&, const JsonView&)> invoke;
+  /// The labels that it gives, where those are known only once the model has loaded.
+  std::function<std::string()> spec;
 
   [[nodiscard]] Json descriptor(const Request& request) const {
-    return {{"metadata", {{"name", name}, {"annotations", annotations}}},
+    Json notes = annotations;
+    if (spec) notes["spec"] = spec();
+    return {{"metadata", {{"name", name}, {"annotations", std::move(notes)}}},
             {"spec", {{"description", description}}},
             {"status", {{"state", "ready"}, {"httpPort", request.port}}}};
   }
@@ -63,10 +68,22 @@ Function track_function(Inference& inference) {
                         const Request&, const JsonView& call) { return tracker->track(call); }};
 }
 
+/// It comes last, as the other functions are sent an image too.
+Function label_function(Inference& inference) {
+  return {.name = "herdmask-label",
+          .description = "Finds and outlines every animal",
+          .annotations = {{"name", "herdmask label"}, {"type", "detector"}},
+          .telltale = "image",
+          .invoke = [&inference](const Request&,
+                                 const JsonView& call) { return detect(inference, call); },
+          .spec = [&inference] { return detector_spec(inference); }};
+}
+
 class Dashboard {
  public:
   Dashboard(Inference& inference, const Options& options)
-      : functions_{click_function(inference, options.reply_form), track_function(inference)},
+      : functions_{click_function(inference, options.reply_form), track_function(inference),
+                   label_function(inference)},
         nuclio_(options.nuclio) {}
 
   [[nodiscard]] Response list(const Request& request) const {
@@ -92,7 +109,7 @@ class Dashboard {
     for (const Function& function : functions_) {
       if (!call[function.telltale].is_null()) return function.invoke(request, call);
     }
-    call[functions_.front().telltale].expected("a list");
+    call["image"].expected("an image in base64");
   }
 
  private:

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <span>
 #include <thread>
 
 #include <spdlog/spdlog.h>
@@ -16,27 +15,6 @@ namespace {
 
 /// How often to start over if people save changes while we track.
 constexpr int most_rounds = 4;
-/// Well under the 100 MB that CVAT takes in one request.
-constexpr std::size_t bytes_a_request = 16 << 20;
-
-void send(const Api& api, const Job& job, std::string_view action, const char* kind,
-          std::span<const Json> objects) {
-  do {
-    Json body = {{"version", 0},
-                 {"tags", Json::array()},
-                 {"shapes", Json::array()},
-                 {"tracks", Json::array()}};
-    for (std::size_t bytes = 0; !objects.empty() && bytes < bytes_a_request;) {
-      bytes += body[kind].emplace_back(objects.front()).dump().size();
-      objects = objects.subspan(1);
-    }
-    api.patch(fmt::format("{}?action={}", job.annotations_path(), action), body);
-  } while (!objects.empty());
-}
-
-void check_right_to_write(const Api& api, const Job& job) {
-  send(api, job, "create", "shapes", {});
-}
 
 Id highest_group(const Json& annotations, const Ledger& ledger) {
   Id highest = 0;
@@ -56,7 +34,7 @@ class Run {
   }
 
   void operator()() {
-    check_right_to_write(api_, job_);
+    job_.check_right_to_write(api_);
     Json annotations = api_.get(job_.annotations_path());
     for (int round = 0; round < most_rounds; ++round) {
       const Changes changes = plan(annotations);
@@ -132,7 +110,7 @@ class Run {
     if (!changes.empty()) ledger_.back_up(before);
     ledger_.save();
     const auto send_any = [&](std::string_view action, const char* kind, const auto& objects) {
-      if (!objects.empty()) send(api_, job_, action, kind, objects);
+      if (!objects.empty()) job_.write(api_, action, kind, objects);
     };
     send_any("update", "tracks", changes.updated_tracks);
     send_any("create", "tracks", changes.new_tracks);
@@ -195,7 +173,7 @@ void watch_jobs(const Api& api, const std::vector<Id>& jobs, const std::string& 
     in_job(id, [&] {
       const Job job = Job::read(api, id);
       std::ignore = job.label_named(tag);
-      check_right_to_write(api, job);
+      job.check_right_to_write(api);
     });
   }
   spdlog::info("Watching for the tag {}", tag);
