@@ -6,6 +6,7 @@ add_executable(herdmask
   convert.cpp
   cvat.cpp
   evaluate_clicks.cpp
+  evaluate_label.cpp
   evaluate_track.cpp
   label.cpp
   label_studio.cpp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -25,6 +26,10 @@ void add_label_studio(CLI::App& app);
 void add_convert(CLI::App& app);
 void add_evaluate_clicks(CLI::App& evaluate);
 void add_evaluate_track(CLI::App& evaluate);
+void add_evaluate_label(CLI::App& evaluate);
+
+/// What a set of data is called in a table.
+std::string name_of_data(const std::filesystem::path& data);
 
 /// Adds --format, for the file or folder that --out names.
 void add_format_option(CLI::App& command, std::string& format);

@@ -39,10 +39,6 @@ std::vector<StoredImage> chosen_images(const std::filesystem::path& data, const 
   return images;
 }
 
-std::string name_of(const std::filesystem::path& data) {
-  return (std::filesystem::absolute(data) / "").lexically_normal().parent_path().filename();
-}
-
 Json to_json(const std::string& name, const ClickScores& scores, const Options& options) {
   Json trials = Json::array();
   for (const ClickTrial& trial : scores.trials) {
@@ -88,7 +84,7 @@ void evaluate(const Options& options) {
       "data             animals  IoU@1  NoC@85  NoC@90  fail@90  s/image  s/click  s/animal\n";
   Plot plot{"Outlines by clicks", "Clicks", "Mean IoU"};
   for (std::size_t i = 0; i < sets.size(); ++i) {
-    const std::string name = name_of(options.data[i]);
+    const std::string name = name_of_data(options.data[i]);
     const ClickScores scores = evaluate_clicks(
         sets[i], click_model,
         {modes.at(options.mode), options.seed, !options.plot.empty(), progress_bar()});
@@ -102,6 +98,10 @@ void evaluate(const Options& options) {
 }
 
 }  // namespace
+
+std::string name_of_data(const std::filesystem::path& data) {
+  return (std::filesystem::absolute(data) / "").lexically_normal().parent_path().filename();
+}
 
 void add_evaluate_clicks(CLI::App& evaluate_command) {
   const auto options = std::make_shared<Options>();

@@ -44,6 +44,7 @@ int run(int count, char** arguments) {
   evaluate.require_subcommand(1);
   add_evaluate_clicks(evaluate);
   add_evaluate_track(evaluate);
+  add_evaluate_label(evaluate);
   add_train(app);
   read_options_from_environment(app);
   try {

@@ -3,11 +3,12 @@
 #include <iterator>
 #include <numeric>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/command.h"
 #include "cli/progress_bar.h"
-#include "formats/read.h"
+#include "common/files.h"
+#include "jobs/examples.h"
 #include "jobs/pretrain.h"
 
 namespace herdmask::cli {
@@ -165,23 +166,38 @@ CLI::App& add_pretraining(CLI::App& train, const std::string& name, const std::s
   return command;
 }
 
+void learn_finder(const PretrainingArguments& arguments) {
+  const PretrainingOptions& options = arguments.training;
+  options.check();
+  std::vector<MarkedImage> marked;
+  for (const auto& path : arguments.data)
+    std::ranges::move(read_examples(path, arguments.reading), std::back_inserter(marked));
+  Segmenter segmenter(load_model(arguments.model));
+  const Finder finder = load_finder(segmenter.model(), options.start)
+                            .learn(segmenter, examples_of(segmenter, marked, options.progress),
+                                   {.seed = options.schedule.seed, .progress = options.progress});
+  write_file(options.out, finder.serialize());
+  fmt::print("Learned to find: {}\nWrote {}\n", fmt::join(finder.labels(), ", "),
+             options.out.string());
+}
+
 void add_finder(CLI::App& train) {
   const auto arguments = std::make_shared<PretrainingArguments>();
   CLI::App& command = add_pretraining(
       train, "finder", "Learn to find a farm's animals; use it with label --finder", *arguments);
   auto* pretrain = command.add_flag(
       "--pretrain", "Train a general head on thousands of animals, from random weights or --from");
-  pretrain->required();
+
   for (const char* name : {"--steps", "--minutes", "--batch", "--rate", "--weight-decay",
                            "--generated", "--scenes", "--animals", "--partly-labelled"}) {
     command.get_option(name)->needs(pretrain);
   }
-  command.callback([arguments] {
+  command.callback([arguments, pretrain] {
     PretrainingOptions& options = arguments->training;
-    const auto images = arguments->all_images();
-    const auto model = load_model(arguments->model);
     options.progress = interruptible_progress_bar();
-    print(pretrain_finder(*model, images, options), options);
+    if (pretrain->count() == 0) return learn_finder(*arguments);
+    const auto images = arguments->all_images();
+    print(pretrain_finder(*load_model(arguments->model), images, options), options);
   });
 }
 

@@ -22,10 +22,31 @@ constexpr double most_enlargement = 1.6;
 /// A tile reaches this share of its side into its neighbours, so that some tile holds each animal
 /// whole.
 constexpr double tile_overlap = 0.1;
+/// An animal longer than this outgrows what the head takes in, so it is looked at from afar too.
+constexpr double long_tokens = 24;
+constexpr double afar_side = 448;
+
 constexpr double found_score = likely_animal;
 
 double tokens_across(const Embedding& embedding) {
   return std::sqrt(embedding.encoding->features.whole().tokens());
+}
+
+bool is_long(const Candidate& candidate, const Embedding& embedding) {
+  const sam2::Region region = embedding.encoding->region_round(candidate.box, 0);
+  return candidate.score > likely_animal / 2 && std::max(region.width, region.height) > long_tokens;
+}
+
+Opinion long_ones_from_afar(const OneShot& head, const Embedding& embedding, const Image& picture) {
+  const cv::Size input_size = input_size_for(picture.size(), afar_side * afar_side);
+  Opinion afar = head.look(head.see(picture, {{}, picture.size()}, input_size));
+  std::erase_if(afar.candidates, [&](const Candidate& one) { return !is_long(one, embedding); });
+  return afar;
+}
+
+/// From near, a part of a long animal can look a little surer than the whole does from afar.
+bool is_part_of(const Outlined& part, const Outlined& whole) {
+  return part.score < whole.score + 0.05 && 2 * overlap(part.mask, whole.mask) > part.mask.area();
 }
 
 cv::Rect tile_of(cv::Size image, int tiles, int index) {
@@ -46,18 +67,18 @@ bool is_cut(const Mask& mask, cv::Rect tile) {
   return (in_image & tile) != in_image;
 }
 
-/// Without examples, the size of what is seen from afar decides. A large image that shows nothing
-/// may hold animals too small to see.
+/// Without examples, the size of what is seen in the whole image decides. A large image that shows
+/// nothing for sure may hold animals too small to see.
 double guessed_share(const std::vector<Outlined>& seen, const Embedding& embedding) {
+  const double input_side = tokens_across(embedding) * fcn::token_pixels;
+  const bool large = std::sqrt(embedding.image_size.area()) > 2.5 * input_side;
+  if (large && (seen.empty() || seen[0].score < likely_animal))
+    return good_tokens / 3 / tokens_across(embedding);
   std::vector<double> shares;
   for (const Outlined& one : seen) {
-    if (one.score > found_score / 2) shares.push_back(share_of(one.mask));
+    if (one.score > 0.7 * likely_animal) shares.push_back(share_of(one.mask));
   }
-  if (shares.empty()) {
-    const double input_side = tokens_across(embedding) * fcn::token_pixels;
-    const bool large = std::sqrt(embedding.image_size.area()) > 2.5 * input_side;
-    return large ? good_tokens / 3 / tokens_across(embedding) : 0;
-  }
+  if (shares.empty()) return 0;
   std::ranges::sort(shares);
   return shares[shares.size() / 2];
 }
@@ -129,6 +150,15 @@ std::vector<Outlined> Finder::State::search(const Embedding& embedding, const Op
                                             std::span<const Mask> known) const {
   const Networks& networks = model->networks();
   std::vector<Outlined> all = outline_candidates(networks, *embedding.encoding, whole, known);
+  if (std::ranges::any_of(whole.candidates, [&](auto& one) { return is_long(one, embedding); })) {
+    const Opinion afar = long_ones_from_afar(head, embedding, full_picture(embedding, image));
+    for (Outlined& one : outline_candidates(networks, *embedding.encoding, afar, known)) {
+      if (one.score < likely_animal) continue;
+      std::erase_if(all, [&](const Outlined& other) { return is_part_of(other, one); });
+      all.push_back(std::move(one));
+    }
+    all = kept_apart(std::move(all), known);
+  }
   const int tiles =
       tiles_for(animal_share > 0 ? animal_share : guessed_share(all, embedding), embedding);
   if (tiles == 1) return all;

@@ -48,8 +48,11 @@ struct Findings {
   std::vector<float> likeness;
 };
 
+inline constexpr std::size_t most_unlabelled = 8;
+
 struct LearnOptions {
-  /// Images with no labels, to retrain on where the finder is sure of them. A few are used.
+  /// Images with no labels, to retrain on where the finder is sure of them. A spread of
+  /// most_unlabelled is used, and any that cannot be read is passed over.
   std::span<const LazyImage> unlabelled;
   std::uint64_t seed = 0;
   /// Called at least every 0.3 s, on the calling thread and outside all locks: it may outline

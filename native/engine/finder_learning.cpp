@@ -15,9 +15,9 @@ constexpr int most_examples = 40;
 /// For one example. Both grow with the square root of the number.
 constexpr int first_steps = 100;
 constexpr int first_views = 12;
+constexpr int view_side = 448;
 constexpr double boldness = 1;
 
-constexpr int most_unlabelled = 8;
 constexpr int pseudo_views = 2;
 constexpr int pseudo_steps = 100;
 /// Between these scores, an outline is neither taught nor denied.
@@ -91,18 +91,20 @@ struct Sampler {
            bool pseudo) {
     const Encoding& encoding = *embedding.encoding;
     if (!pseudo) samples.push_back(Sample::of(Seen::of(encoding), truth));
-    const double scale = tiles_for(animal_share, embedding) * fcn::token_pixels *
-                         std::sqrt(1.0 * encoding.features.whole().tokens() / encoding.view.area());
-    // A view must hold the longest animal, and one that is twice the size counts for two.
-    int longest = 0;
+    int longest = 1;
     for (const Mask& mask : truth.animals)
       longest = std::max({longest, mask.box().width, mask.box().height});
-    const bool large = longest * scale > 420;
-    const cv::Size size = large ? cv::Size(672, 672) : cv::Size(448, 448);
+    const double usual = fcn::token_pixels *
+                         std::sqrt(1.0 * encoding.features.whole().tokens() / encoding.view.area());
+    const int tiles = tiles_for(animal_share, embedding);
+    // As the finder will see them: small animals in tiles, and long ones from afar.
+    const double scale =
+        tiles > 1 ? tiles * usual : std::clamp(0.9 * view_side / longest, usual / 2, usual);
     const Image picture = full_picture(embedding, image);
-    for (int view = 0; view < views; view += large ? 2 : 1) {
+    for (int view = 0; view < views; ++view) {
       learn::Random random(options.seed, samples.size(), pseudo);
-      samples.push_back(head.augmented(picture, truth, scale, size, pseudo, random));
+      samples.push_back(
+          head.augmented(picture, truth, scale, {view_side, view_side}, pseudo, random));
       if (options.progress) options.progress("looking", std::ssize(samples), 0);
     }
   }

@@ -110,13 +110,16 @@ Opinion Opinion::of(const fcn::Maps& maps, cv::Rect view) {
   const Votes votes = votes_of(maps, foreground);
   const std::vector<Vote> animals = elected(votes);
   const cv::Mat1i owners = owners_of(votes, animals, tokens);
+  opinion.claims = {cv::Mat1f::zeros(tokens), view};
   const auto in_image = [&](cv::Point2f token) {
     return cv::Point2f(view.x + token.x * view.width / tokens.width,
                        view.y + token.y * view.height / tokens.height);
   };
   for (int index = 0; index < std::ssize(animals); ++index) {
     const Vote& animal = animals[index];
-    const cv::Rect own = cv::boundingRect(owners == index);
+    const cv::Mat1b owned = owners == index;
+    opinion.claims.logits.setTo(animal.core, owned);
+    const cv::Rect own = cv::boundingRect(owned);
     if (own.empty()) continue;
     const cv::Rect part = (own + cv::Size(2, 2) - cv::Point(1, 1)) & cv::Rect({}, tokens);
     cv::Mat1f logits = foreground(cv::Rect(part.tl() * cells, part.size() * cells)).clone();

@@ -22,7 +22,9 @@ struct Candidate {
 struct Opinion {
   LogitMap foreground;
   std::vector<Candidate> candidates;  ///< The likeliest first.
-  std::vector<LogitMap> classes;      ///< Empty if there is only one.
+  /// For each token, the score of the candidate that it belongs to, or 0.
+  LogitMap claims;
+  std::vector<LogitMap> classes;  ///< Empty if there is only one.
 
   static Opinion of(const fcn::Maps& maps, cv::Rect view);
 

@@ -14,43 +14,69 @@ namespace {
 using sam2::Point;
 
 constexpr double least_candidate = 0.2;
-constexpr double margin_share = 0.15;
+/// Round the head's box, the decoder sees this share of its size, and at least this many tokens.
+constexpr double margin_share = 0.3;
 constexpr double least_margin = 2;
-/// How much the decoder's own estimate counts beside its agreement with the head.
-constexpr double quality_weight = 0.5;
-constexpr double core_power = 0.75;
-constexpr double fit_power = 0.75;
-constexpr double quality_power = 0.5;
+/// Foreground is free to take if its candidate scores less than this share of the taker's.
+constexpr double faint_claim = 0.8;
+/// A mask that the head and the decoder both rate above this needs no second try.
+constexpr double convincing = 0.9;
 /// A mask that surer ones cover this much of is one of them again.
 constexpr double most_shared = 0.4;
 
-Outlined outline(const Networks& networks, const Encoding& encoding, const Candidate& candidate) {
-  const double tokens = std::sqrt(encoding.region_round(candidate.box, 0).tokens());
-  const sam2::Region region =
-      encoding.region_round(candidate.box, std::max(least_margin, margin_share * tokens));
+/// One of the decoder's masks.
+struct Reading {
+  Tensor logits;
+  double quality = 0;  ///< The decoder's estimate of its IoU.
+  double fit = 0;      ///< Its IoU with the head's outline, which free foreground may add to.
+  double gain = 0;     ///< The share that does.
+
+  [[nodiscard]] double merit() const { return fit + (quality + gain) / 2; }
+};
+
+Reading best_reading(const Networks& networks, const Encoding& encoding, const Opinion& opinion,
+                     const Candidate& candidate, const sam2::Region& region) {
+  const cv::Rect2f area = encoding.in_image(region);
+  const cv::Size cells(region.width * sam2::token_logits, region.height * sam2::token_logits);
+  const cv::Mat1b own = resampled(candidate.outline, area, cells, -1).logits > 0;
+  // A head or a tail often votes for an animal of its own, but only faintly.
+  const cv::Mat1b free = (opinion.foreground.sampled(area, cells) > 0) & ~own &
+                         (opinion.claims.sampled(area, cells) < faint_claim * candidate.score);
+  Reading best;
+  const auto ask = [&](std::span<const Point> points) {
+    const sam2::Decoded decoded = networks.decoder(encoding.features, region, points);
+    for (int index = 0; index < 4; ++index) {
+      Reading reading{decoded.logits[index], decoded.quality[index]};
+      const cv::Mat1b inside = as_map(reading.logits) > 0;
+      const double either = cv::countNonZero(inside | own) + 1;
+      reading.gain = cv::countNonZero(inside & free) / either;
+      reading.fit = cv::countNonZero(inside & own) / either + reading.gain;
+      if (reading.merit() >= best.merit()) best = reading;
+    }
+  };
   const std::array points{encoding.point(candidate.box.tl(), Point::top_left),
                           encoding.point(candidate.box.br(), Point::bottom_right),
                           encoding.point(candidate.core, Point::positive)};
-  const sam2::Decoded decoded = networks.decoder(encoding.features, region, points);
+  ask(points);
+  // The box parts neighbours, but if it is too tight it cuts off a head.
+  if (std::min(best.fit, best.quality) < convincing || best.gain > 0.02)
+    ask(std::span(points).last(1));
+  return best;
+}
 
-  const auto map_of = [&](int reading) {
-    return LogitMap{as_map(decoded.logits[reading]), encoding.in_image(region)};
-  };
-  const LogitMap expected =
-      resampled(candidate.outline, map_of(0).area, map_of(0).logits.size(), -8);
-  std::array<double, 4> fit{};
-  int best = 0;
-  const auto merit = [&](int reading) {
-    return fit[reading] + quality_weight * decoded.quality[reading];
-  };
-  for (int reading = 0; reading < 4; ++reading) {
-    fit[reading] = agreement(map_of(reading), expected);
-    if (merit(reading) > merit(best)) best = reading;
+Outlined outline(const Networks& networks, const Encoding& encoding, const Opinion& opinion,
+                 const Candidate& candidate) {
+  const double tokens = std::sqrt(encoding.region_round(candidate.box, 0).tokens());
+  const double margin = std::max(least_margin, margin_share * tokens);
+  sam2::Region region = encoding.region_round(candidate.box, margin);
+  Reading best = best_reading(networks, encoding, opinion, candidate, region);
+  if (cut_off(as_map(best.logits), region)) {
+    region = encoding.region_round(candidate.box, 3 * margin);
+    best = best_reading(networks, encoding, opinion, candidate, region);
   }
-  LogitMap map = map_of(best);
+  LogitMap map{as_map(best.logits), encoding.in_image(region)};
   map.tidy();
-  const double score = std::pow(candidate.score, core_power) * std::pow(fit[best], fit_power) *
-                       std::pow(decoded.quality[best], quality_power);
+  const double score = std::pow(candidate.score * best.fit, 0.75) * std::sqrt(best.quality);
   return {map.mask(encoding.image_size), static_cast<float>(score)};
 }
 
@@ -67,7 +93,7 @@ std::vector<Outlined> outline_candidates(const Networks& networks, const Encodin
   networks.enter();
   std::vector<Outlined> all(asked.size());
   for_each_task(std::ssize(asked), [&](std::int64_t index) {
-    all[index] = outline(networks, encoding, *asked[index]);
+    all[index] = outline(networks, encoding, opinion, *asked[index]);
   });
   return kept_apart(std::move(all), known);
 }

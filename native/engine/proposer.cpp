@@ -28,15 +28,6 @@ cv::Rect cells_of(const Region& region) {
                   region.width * sam2::token_logits, region.height * sam2::token_logits);
 }
 
-/// Whether the mask runs into an edge of the region that is not the image's.
-bool cut_off(const cv::Mat1f& logits, const Region& region) {
-  const cv::Rect box = cv::boundingRect(logits > 0);
-  return !box.empty() &&
-         ((box.x == 0 && region.x > 0) || (box.y == 0 && region.y > 0) ||
-          (box.br().x == logits.cols && region.x + region.width < region.grid_width) ||
-          (box.br().y == logits.rows && region.y + region.height < region.grid_height));
-}
-
 std::vector<Point> points_of(const Encoding& encoding, const Asked& asked) {
   std::vector<Point> points;
   if (asked.anchor) points.push_back(encoding.point(*asked.anchor, Point::positive));
@@ -60,6 +51,14 @@ cv::Rect2f Asked::extent() const {
     if (click.positive) all |= cv::Rect2f(click.at - cv::Point2f(0.5F, 0.5F), cv::Size2f(1, 1));
   }
   return all;
+}
+
+bool cut_off(const cv::Mat1f& logits, const Region& region) {
+  const cv::Rect box = cv::boundingRect(logits > 0);
+  return !box.empty() &&
+         ((box.x == 0 && region.x > 0) || (box.y == 0 && region.y > 0) ||
+          (box.br().x == logits.cols && region.x + region.width < region.grid_width) ||
+          (box.br().y == logits.rows && region.y + region.height < region.grid_height));
 }
 
 cv::Point2f innermost(const Mask& mask) {

@@ -24,6 +24,9 @@ struct Asked {
 /// A point of the mask that is about as far from its edge as any.
 cv::Point2f innermost(const Mask& mask);
 
+/// Whether the mask runs into an edge of the region that is not the image's.
+bool cut_off(const cv::Mat1f& logits, const sam2::Region& region);
+
 /// One mask from SAM's decoder, over the whole of an encoding's view.
 struct Proposal {
   LogitMap map;

@@ -16,6 +16,7 @@ herdmask_library(jobs
   SOURCES
     download.cpp
     evaluate_clicks.cpp
+    evaluate_label.cpp
     evaluate_track.cpp
     examples.cpp
     label.cpp

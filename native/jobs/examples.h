@@ -42,7 +42,4 @@ std::vector<Example> examples_of(Segmenter& segmenter, std::span<const MarkedIma
 std::vector<Example> examples_of(Segmenter& segmenter, std::span<const StoredImage> images,
                                  const Progress& progress = {});
 
-/// Learning uses no more of LearnOptions::unlabelled, so more need not be fetched.
-inline constexpr std::size_t most_unlabelled = 8;
-
 }  // namespace herdmask

@@ -17,6 +17,8 @@ constexpr std::array<std::int64_t, 3> outputs{4, 1, 8};
 /// What an untrained head says: few cores, and animals of a middling size.
 constexpr double core_prior = -3;
 constexpr double usual_reach = 4;
+/// The classifier starts from nothing while the rest is only fine-tuned, so it must learn faster.
+constexpr double class_gain = 60;
 
 enum Layer { entry, narrow, near, halve, mid, quarter, far, further, rise, merge, polish, exit };
 
@@ -55,10 +57,11 @@ Head::Head(const Scope& scope, std::vector<Level> levels, std::int64_t classes)
   if (classes > 1) classifier_ = classifier(scope, levels_, classes);
 }
 
-// It reads the backbone directly: a trunk that was trained on one class has forgotten species.
+// It reads the trunk, which knows an animal's size, and the backbone too, as a trunk that was
+// trained on one class has forgotten species.
 Conv Head::classifier(const Scope& scope, std::span<const Level> levels, std::int64_t classes) {
   return {scope / "classes",
-          {.in = joined_width(levels), .out = classes, .kernel = 1, .relu = false},
+          {.in = joined_width(levels) + width, .out = classes, .kernel = 1, .relu = false},
           Then::quiet_bias};
 }
 
@@ -69,7 +72,7 @@ Tensor Head::trunk(const Tensor& joined) const {
   const Tensor quarters = plus(further, plus(far, trunk_[quarter](halves)));
   const Tensor risen = trunk_[rise](halves + resized_like(quarters, halves));
   const Tensor merged = trunk_[merge](tokens + resized_like(risen, tokens));
-  return trunk_[exit](plus(polish, merged)).to(at::kFloat);
+  return plus(polish, merged);
 }
 
 Maps Head::operator()(std::span<const Tensor> maps) const {
@@ -88,15 +91,21 @@ Maps Head::operator()(std::span<const Tensor> maps) const {
                                           : map.to(parts.empty() ? map.dtype() : parts[0].dtype()));
   }
   const Tensor joined = at::cat(parts, 1);
-  const auto split = at::split_with_sizes(trunk(joined).contiguous(), outputs, 1);
+  const Tensor hidden = trunk(joined);
+  const auto split =
+      at::split_with_sizes(trunk_[exit](hidden).to(at::kFloat).contiguous(), outputs, 1);
 
   Tensor foreground = at::pixel_shuffle(split[0], 2);
   for (auto score = scores.rbegin(); score != scores.rend(); ++score) {
     const bool finer = score->size(2) != foreground.size(2);
     foreground = *score + (finer ? resized_like(foreground, *score) : foreground);
   }
-  return {foreground, split[1] + core_prior, split[2].clamp(-6, 6).exp() * usual_reach,
-          classifier_ ? (*classifier_)(joined).to(at::kFloat) : Tensor()};
+  Maps result{foreground, split[1] + core_prior, split[2].clamp(-6, 6).exp() * usual_reach};
+  if (classifier_) {
+    const Tensor both = at::cat({joined, hidden}, 1).detach();
+    result.classes = (*classifier_)(both).to(at::kFloat) * class_gain;
+  }
+  return result;
 }
 
 }  // namespace herdmask::fcn

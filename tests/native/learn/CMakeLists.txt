@@ -1,5 +1,6 @@
 herdmask_test(learn
   SOURCES
+    fcn_test.cpp
     networks_test.cpp
     scenes_test.cpp
     training_test.cpp
