@@ -7,6 +7,7 @@ herdmask_library(http
     client.cpp
     json_view.cpp
     message.cpp
+    password.cpp
     router.cpp
     server.cpp
     url.cpp

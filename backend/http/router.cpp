@@ -16,8 +16,17 @@ void Router::add(std::string method, std::string path, Handler handler) {
   routes_.push_back({std::move(method), std::move(path), std::move(handler)});
 }
 
+void Router::open_to_browsers(std::string prefix, Handler handler) {
+  for_browsers_ = {.path = std::move(prefix), .handler = std::move(handler)};
+}
+
+bool Router::is_for_browsers(const Request& request) const {
+  return for_browsers_.handler && request.path.starts_with(for_browsers_.path);
+}
+
 const Handler& Router::handler_for(const Request& request) const {
-  // Only the tools' servers call us. A browser names the page's origin, and any page that the
+  if (is_for_browsers(request)) return for_browsers_.handler;
+  // The rest is for the tools' servers. A browser names the page's origin, and any page that the
   // user has open could otherwise post to a port on loopback.
   if (request.headers.contains("origin")) {
     throw StatusError(403, "Requests from web pages are refused");
@@ -33,14 +42,19 @@ const Handler& Router::handler_for(const Request& request) const {
 }
 
 Response Router::respond(const Request& request) const {
+  const auto start = std::chrono::steady_clock::now();
+  Response response;
   try {
-    return handler_for(request)(request);
+    response = handler_for(request)(request);
   } catch (const std::exception& error) {
-    Response response = error_response(error);
+    response = error_response(error);
     spdlog::warn("{} {}: {} {}", printable(request.method), printable(request.path),
                  response.status, response.reason);
-    return response;
   }
+  if (watcher_ && !is_for_browsers(request)) {
+    watcher_(request, response, std::chrono::steady_clock::now() - start);
+  }
+  return response;
 }
 
 }  // namespace herdmask::http

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
 
-#include "formats/text.h"
+#include "http/password.h"
 #include "jobs/state_folder.h"
 #include "label_studio/config.h"
 #include "label_studio/pictures.h"
@@ -112,15 +112,7 @@ class Backend : public std::enable_shared_from_this<Backend> {
   }
 
   void authenticate(const Request& request) const {
-    if (options_.password.empty()) return;
-    constexpr std::string_view scheme = "Basic ";
-    const std::string_view given = http::header(request.headers, "authorization");
-    if (given.starts_with(scheme)) {
-      const std::string login = from_base64(given.substr(scheme.size()), "The password");
-      // Comparing hashes takes a time that says nothing of how much was right.
-      const std::string password = login.substr(login.find(':') + 1);
-      if (ContentKey::of(password) == ContentKey::of(options_.password)) return;
-    }
+    if (options_.password.empty() || http::gives_password(request, options_.password)) return;
     throw http::StatusError(401, "Choose Basic authentication, and give HERDMASK_PASSWORD");
   }
 
