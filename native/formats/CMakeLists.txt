@@ -18,6 +18,7 @@ herdmask_library(formats
     label_studio_regions.cpp
     label_studio_write.cpp
     labelme.cpp
+    labelme_edit.cpp
     names.cpp
     output.cpp
     plot.cpp

@@ -1,5 +1,6 @@
 #include "formats/archive.h"
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -58,6 +59,25 @@ std::string unzip(const std::filesystem::path& archive,
   return bytes;
 }
 
+using NamedFiles = std::vector<std::pair<std::string, std::filesystem::path>>;
+
+void zip_files(const std::filesystem::path& archive, const NamedFiles& files) {
+  Archive zip(zip_open(archive.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
+  if (!zip) throw Error("Cannot start an archive in {}", archive.parent_path().string());
+  const auto add = [&](const NamedFiles::value_type& entry) {
+    const auto& [name, file] = entry;
+    zip_source_t* source = zip_source_file(zip.get(), file.c_str(), 0, ZIP_LENGTH_TO_END);
+    const zip_int64_t index = source ? zip_file_add(zip.get(), name.c_str(), source, 0) : -1;
+    if (index < 0) zip_source_free(source);
+    constexpr int quick = 3;
+    return index >= 0 && zip_set_file_compression(zip.get(), index, ZIP_CM_DEFLATE, quick) == 0;
+  };
+  if (!std::ranges::all_of(files, add) || zip_close(zip.get()) != 0) {
+    throw Error("Cannot write in {}: {}", archive.parent_path().string(), zip_strerror(zip.get()));
+  }
+  std::ignore = zip.release();  // Closing it has freed it.
+}
+
 }  // namespace
 
 std::string unzip_annotations(const std::filesystem::path& archive) {
@@ -76,17 +96,15 @@ std::string unzip_entry(const std::filesystem::path& archive, int index) {
 
 void write_zip(const std::filesystem::path& archive, const std::string& name,
                const std::filesystem::path& file) {
-  Archive zip(zip_open(archive.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
-  if (!zip) throw Error("Cannot start an archive in {}", archive.parent_path().string());
-  zip_source_t* source = zip_source_file(zip.get(), file.c_str(), 0, ZIP_LENGTH_TO_END);
-  const bool added = source != nullptr && zip_file_add(zip.get(), name.c_str(), source, 0) == 0;
-  if (!added) zip_source_free(source);
-  constexpr int quick = 3;
-  if (!added || zip_set_file_compression(zip.get(), 0, ZIP_CM_DEFLATE, quick) != 0 ||
-      zip_close(zip.get()) != 0) {
-    throw Error("Cannot write in {}: {}", archive.parent_path().string(), zip_strerror(zip.get()));
+  zip_files(archive, {{name, file}});
+}
+
+void zip_folder(const std::filesystem::path& archive, const std::filesystem::path& folder) {
+  NamedFiles files;
+  for (const auto& file : list_files(folder, true)) {
+    files.emplace_back(file.lexically_relative(folder), file);
   }
-  std::ignore = zip.release();  // Closing it has freed it.
+  zip_files(archive, files);
 }
 
 }  // namespace herdmask

@@ -15,5 +15,7 @@ std::string unzip_entry(const std::filesystem::path& archive, int index);
 /// Makes an archive that holds `file` under `name`.
 void write_zip(const std::filesystem::path& archive, const std::string& name,
                const std::filesystem::path& file);
+/// Makes an archive of all the files in and below `folder` that are not hidden.
+void zip_folder(const std::filesystem::path& archive, const std::filesystem::path& folder);
 
 }  // namespace herdmask

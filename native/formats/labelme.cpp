@@ -1,3 +1,5 @@
+#include "formats/labelme.h"
+
 #include <algorithm>
 
 #include <fmt/ranges.h>
@@ -13,9 +15,7 @@
 #include "media/id_png.h"
 
 namespace herdmask {
-namespace {
-
-namespace fs = std::filesystem;
+namespace labelme {
 
 std::int64_t group_of(const Json& shape) {
   return text_at(shape, "group_id").empty() ? -1 : integer_at(shape, "group_id");
@@ -25,12 +25,7 @@ std::string kind_of(const Json& shape) { return lower_case(trimmed(text_at(shape
 
 bool is_points(const Json& shape) { return kind_of(shape).starts_with("point"); }
 
-/// Points in a group are parts of its animal, whatever their label.
-std::optional<std::string> label_in_group(const Json& shape) {
-  return is_points(shape) ? std::nullopt : std::optional(text_at(shape, "label"));
-}
-
-void draw_shape(const Json& shape, const Identities& groups, AnnotatedImage& image) {
+void draw_shape(const Json& shape, int id, AnnotatedImage& image) {
   const std::string kind = kind_of(shape);
   const std::string label = text_at(shape, "label");
   const Ring points = to_points(as_numbers(member(shape, "points"), "points"));
@@ -38,7 +33,7 @@ void draw_shape(const Json& shape, const Identities& groups, AnnotatedImage& ima
   if (points.size() < 2 && (kind == "rectangle" || kind == "circle" || kind == "mask")) {
     throw InputError("A {} needs two points, but has {}", kind, points.size());
   }
-  AnnotatedAnimal animal{{groups.id(group_of(shape), label_in_group(shape))}, label};
+  AnnotatedAnimal animal{{id}, label};
   if (is_points(shape)) {
     animal.clicks = positive_clicks(points);
   } else if (kind == "rectangle" || kind == "oriented_rectangle") {
@@ -55,6 +50,38 @@ void draw_shape(const Json& shape, const Identities& groups, AnnotatedImage& ima
     throw InputError("{:?} is not a kind of Labelme shape", kind);
   }
   image.add(std::move(animal));
+}
+
+int as_id(const Json& value, std::string_view what) {
+  const std::int64_t id = as_integer(value, what);
+  if (id < 1 || id > highest_id)
+    throw InputError("{} is no id: they go from 1 to {}", id, highest_id);
+  return static_cast<int>(id);
+}
+
+std::vector<int> absent_groups(const Json& document) {
+  const Json* ours = find_member(document, own_key);
+  if (ours == nullptr) return {};
+  if (const std::int64_t format = integer_at(*ours, "format"); format > own_format) {
+    throw InputError(
+        "It was saved in format {}, but this herdmask reads up to {}. Upgrade herdmask", format,
+        own_format);
+  }
+  std::vector<int> groups;
+  for (const Json& group : list_at(*ours, "absent")) groups.push_back(as_id(group, "absent"));
+  return groups;
+}
+
+}  // namespace labelme
+
+namespace {
+
+namespace fs = std::filesystem;
+using labelme::group_of;
+
+/// Points in a group are parts of its animal, whatever their label.
+std::optional<std::string> label_in_group(const Json& shape) {
+  return labelme::is_points(shape) ? std::nullopt : std::optional(text_at(shape, "label"));
 }
 
 ImageInfo read_info(const Json& document, const fs::path& file, const fs::path& folder) {
@@ -131,9 +158,14 @@ AnnotationSet read_labelme(const Paths& files, const fs::path& folder) {
       labels.note(text_at(shape, "label"));
       groups->note(group_of(shape), label_in_group(shape));
     }
+    const std::vector<int> absent = labelme::absent_groups(document);
+    for (const int group : absent) groups->note(group);
     const Document shapes = std::make_shared<const Json>(std::move(document["shapes"]));
-    const auto draw = [shapes, groups](AnnotatedImage& image) {
-      for (const Json& shape : *shapes) draw_shape(shape, *groups, image);
+    const auto draw = [shapes, groups, absent](AnnotatedImage& image) {
+      for (const Json& shape : *shapes) {
+        labelme::draw_shape(shape, groups->id(group_of(shape), label_in_group(shape)), image);
+      }
+      for (const int group : absent) image.add({{groups->id(group), {}, 1, Origin::absent}});
     };
     set.images.push_back({read_info(document, file, folder), draw, file});
   };

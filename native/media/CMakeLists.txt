@@ -7,6 +7,7 @@ herdmask_library(media
     frame_source.cpp
     id_png.cpp
     image.cpp
+    image_check.cpp
     image_folder.cpp
     image_header.cpp
     overlay.cpp
