@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(indicators REQUIRED)
 
 add_executable(herdmask
+  browser.cpp
   cli11.cpp
   convert.cpp
   cvat.cpp
@@ -24,6 +25,7 @@ target_include_directories(herdmask PRIVATE ..)
 target_compile_definitions(herdmask PRIVATE CLI11_COMPILE HERDMASK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(herdmask PRIVATE
   CLI11::CLI11
+  herdmask::annotator
   herdmask::cvat
   herdmask::jobs
   herdmask::label_studio

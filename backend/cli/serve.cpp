@@ -3,6 +3,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "annotator/routes.h"
+#include "cli/browser.h"
 #include "cli/command.h"
 #include "cli/server_jobs.h"
 #include "cvat/routes.h"
@@ -27,6 +29,10 @@ struct ServeOptions {
   std::string label_studio_public_url;
   std::vector<std::string> allowed_hosts;
   double video_seconds = label_studio::Options().video_seconds;
+  std::vector<std::string> page_hosts;
+  /// What `annotate` opens.
+  std::filesystem::path opened;
+  bool no_browser = false;
 };
 
 const std::map<std::string, std::optional<cvat::ReplyForm>> reply_forms{
@@ -47,6 +53,30 @@ http::Response health(const Inference& inference) {
   return http::json_response(fmt::format(R"({{"status":"UP","model":"{}"}})", model));
 }
 
+/// They hold a person's work, so they are not in the cache, which anyone may empty.
+std::filesystem::path folder_for_drops() {
+  std::filesystem::path home = http::from_environment({"HERDMASK_HOME"});
+  if (home.empty()) {
+    const std::filesystem::path data = http::from_environment({"XDG_DATA_HOME"});
+    const std::filesystem::path user = http::from_environment({"HOME"});
+    home = (data.empty() ? user / ".local/share" : data) / "herdmask";
+  }
+  return home / "dropped";
+}
+
+annotator::Options page_options(const ServeOptions& options, const label_studio::Options& studio) {
+  const bool takes_drops = options.opened.empty();
+  annotator::Options page{.opened = takes_drops ? folder_for_drops() : options.opened,
+                          .takes_drops = takes_drops,
+                          .guard = {options.server.host, options.page_hosts, studio.password},
+                          .label_studio_url = studio.url ? studio.url->shown() : "",
+                          .has_label_studio_token = !studio.token.empty()};
+  if (!takes_drops && !page.guard.listens_on_loopback() && page.guard.password.empty()) {
+    throw InputError("Beyond loopback the page needs a password: set HERDMASK_PASSWORD");
+  }
+  return page;
+}
+
 void serve(const ServeOptions& options) {
   const cvat::Options cvat{reply_forms.at(options.cvat_reply), url_if_given(options.nuclio_url)};
   const label_studio::Options label_studio{
@@ -56,17 +86,23 @@ void serve(const ServeOptions& options) {
       .password = http::from_environment({"HERDMASK_PASSWORD"}),
       .video_seconds = options.video_seconds};
 
-  Inference inference([&] { return load_model(options.model); }, {options.cache_mib << 20},
-                      options.finder);
+  annotator::Monitor monitor;
+  Inference inference(monitor.watching([&] { return load_model(options.model); }),
+                      {options.cache_mib << 20}, options.finder);
   http::Router router;
-  for (const char* path : {"/", "/health"}) {
-    router.add("GET", path, [&](const http::Request&) { return health(inference); });
-  }
+  router.add("GET", "/health", [&](const http::Request&) { return health(inference); });
+  router.add("GET", "/", [&](const http::Request& request) {
+    return annotator::redirect_browser(request).value_or(health(inference));
+  });
+  annotator::add_routes(router, inference, monitor, page_options(options, label_studio));
   cvat::add_routes(router, inference, cvat);
   label_studio::add_routes(router, inference, label_studio);
 
   http::Server server(options.server, std::move(router));
   spdlog::info("Listening on {}", server.url());
+  const std::string page = server.url().append(annotator::page_path);
+  spdlog::info("The annotator is at {}", page);
+  if (!options.opened.empty() && !options.no_browser) open_in_browser(page);
   inference.start();
   server.run([&] {
     spdlog::info("Stopping once the requests in progress are answered");
@@ -76,14 +112,16 @@ void serve(const ServeOptions& options) {
   std::quick_exit(EXIT_SUCCESS);
 }
 
-}  // namespace
-
-void add_serve(CLI::App& app) {
-  const auto options = std::make_shared<ServeOptions>();
-  CLI::App& command = *app.add_subcommand("serve", "Answer CVAT and Label Studio, on one port");
+void add_server_options(CLI::App& command, const std::shared_ptr<ServeOptions>& options) {
   command.add_option("--host", options->server.host, "The address to listen on");
   command.add_option("--port", options->server.port, "0 takes a free one")
       ->check(CLI::Range(0, 65535));
+  command
+      .add_option("--page-host", options->page_hosts,
+                  "A name by which browsers reach this machine; may be repeated")
+      ->allow_extra_args(false)
+      ->type_name("NAME")
+      ->default_str("");
   command.add_option("--cache-mib", options->cache_mib, "Memory for images already clicked on")
       ->check(CLI::Range(0, 1 << 20));
   command.add_option("--finder", options->finder, "A file from `train finder`, to label with")
@@ -104,6 +142,23 @@ void add_serve(CLI::App& app) {
       ->check(CLI::Range(0.1, 86400.0));
   add_model_options(command, options->model);
   command.callback([options] { serve(*options); });
+}
+
+}  // namespace
+
+void add_serve(CLI::App& app) {
+  const auto options = std::make_shared<ServeOptions>();
+  add_server_options(
+      *app.add_subcommand("serve", "Answer CVAT, Label Studio and the annotator page, on one port"),
+      options);
+
+  CLI::App& annotate =
+      *app.add_subcommand("annotate", "The same, with the page opened on your files");
+  annotate.add_option("path", options->opened, "A folder of photos and videos, or one of either")
+      ->required()
+      ->check(CLI::ExistingPath);
+  annotate.add_flag("--no-browser", options->no_browser, "Only print the page's address");
+  add_server_options(annotate, options);
 }
 
 }  // namespace herdmask::cli

@@ -1,6 +1,7 @@
 import contextlib
 import functools
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -32,6 +33,19 @@ def ffmpeg(*arguments):
     command = [ROOT / "herdmask", "--environment", ROOT / "environment.yml"]
     prefix = subprocess.check_output(command, text=True).strip()
     subprocess.run([f"{prefix}/bin/ffmpeg", "-v", "error", *map(str, arguments)], check=True)
+
+
+@contextlib.contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        missing("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        yield browser
+        browser.close()
 
 
 def run_herdmask(*arguments, check=True, env=None):

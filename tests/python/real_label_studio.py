@@ -3,12 +3,10 @@
 import contextlib
 import os
 import re
-import shutil
 import subprocess
 
 import requests
-from conftest import ROOT, environment, missing
-from playwright.sync_api import sync_playwright
+from conftest import ROOT, chromium, environment
 from serving import free_port, wait_for
 
 USER, PASSWORD, LEGACY_TOKEN = "test@example.com", "test-password", "0123456789" * 4
@@ -85,11 +83,7 @@ def label_studio(folder):
 
 @contextlib.contextmanager
 def signed_in_browser(studio):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        missing("needs chromium on PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+    with chromium() as browser:
         page = browser.new_page(viewport={"width": 1400, "height": 1000})
         page.set_default_timeout(90_000)
         # Label Studio answers /heidi-tips by calling GitHub.
@@ -103,4 +97,3 @@ def signed_in_browser(studio):
         with page.expect_navigation():
             page.click("button[type=submit]")
         yield page
-        browser.close()

@@ -39,12 +39,12 @@ def free_port():
 class Running:
     """A herdmask command in the background, until the end of the `with` block."""
 
-    def __init__(self, *arguments, env=None):
+    def __init__(self, *arguments, env=None, under=()):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("LABEL_STUDIO_")}
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name) / "log"
         with self._log.open("w") as log:
-            command = [PROGRAM, *map(str, arguments)]
+            command = [*under, PROGRAM, *map(str, arguments)]
             env = {**inherited, "HERDMASK_STATE": f"{self._folder.name}/state", **(env or {})}
             self.process = subprocess.Popen(command, stdout=log, stderr=log, env=env)
 
@@ -74,8 +74,8 @@ class Running:
 class Server(Running):
     """`herdmask serve` on a free port."""
 
-    def __init__(self, *arguments, env=None, wait=True):
-        super().__init__("serve", "--port", 0, *arguments, env=env)
+    def __init__(self, *arguments, env=None, wait=True, command="serve", port=0, under=()):
+        super().__init__(command, "--port", port, *arguments, env=env, under=under)
         self.url = self.wait_for_log(r"Listening on (\S+)\n")[1]
         if wait:
             wait_for(lambda: self.get("/health").json()["model"] != "loading", seconds=600)
