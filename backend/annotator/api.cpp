@@ -149,8 +149,10 @@ Response Api::save_sheet(const Call& call) {
   const Json body = call.body();
   const std::vector<EditedAnimal> animals = animals_from(member(body, "animals"));
   const std::string revision = text_at(body, "revision");
-  return reply({{"revision", subject.clip ? subject.clip->save(subject.frame, animals, revision)
-                                          : workspace_.sheet(subject).save(animals, revision)}});
+  const std::string saved =
+      subject.clip ? subject.clip->save(subject.frame, animals, revision)
+                   : workspace_.sheet(subject).save(animals, revision, flag_at(body, "emptyPen"));
+  return reply({{"revision", saved}});
 }
 
 /// Unlike Inference::warm it waits, so the page knows when to go on to the next, and which that is.

@@ -185,10 +185,7 @@ void Clip::follow(const Seeds& seeds, const std::stop_token& stop) {
     report([&] { std::tie(timeline_.done, timeline_.total) = std::pair(done, total); });
   };
   if (!job_frames_) job_frames_ = open_video(folder_.file(video_.name));
-  Tracking tracking;
-  inference_.run(http::Priority::long_job,
-                 [&](Segmenter& engine) { tracking = tracking_with(engine.model()); });
-  TrackJob job(*job_frames_, seeds, tracking,
+  TrackJob job(*job_frames_, seeds, tracking_with(inference_.model()),
                {.state_folder = state_folder(), .progress = progress});
 
   // A frame at a time, so that other long work gets its turns.

@@ -20,6 +20,10 @@ const http::Headers page_headers{
     {"cross-origin-opener-policy", "same-origin"},
     {"cross-origin-resource-policy", "same-origin"}};
 
+bool is_browsing(const Request& request) {
+  return http::header(request.headers, "accept").starts_with("text/html");
+}
+
 Response redirect() { return {.status = 302, .headers = {{"location", std::string(page_path)}}}; }
 
 Response file_named(std::string_view name) {
@@ -48,6 +52,10 @@ Response respond(Api& api, const Request& request) {
     response = http::error_response(error);
     // The reason phrase is ASCII, but the page shows names as they are.
     response.body = fmt::format(R"({{"error":{}}})", json_string(error.what()));
+    if (is_browsing(request)) {
+      response.headers["content-type"] = "text/plain; charset=utf-8";
+      response.body = error.what();
+    }
     if (response.status != 401) spdlog::warn("The page: {} {}", response.status, response.reason);
   }
   response.headers.insert(page_headers.begin(), page_headers.end());
@@ -64,8 +72,7 @@ void add_routes(http::Router& router, Inference& inference, Monitor& monitor, Op
 }
 
 std::optional<Response> redirect_browser(const Request& request) {
-  if (!http::header(request.headers, "accept").starts_with("text/html")) return std::nullopt;
-  return redirect();
+  return is_browsing(request) ? std::optional(redirect()) : std::nullopt;
 }
 
 }  // namespace herdmask::annotator

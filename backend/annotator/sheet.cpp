@@ -1,5 +1,7 @@
 #include "annotator/sheet.h"
 
+#include <algorithm>
+#include <cerrno>
 #include <mutex>
 
 #include <unistd.h>
@@ -74,6 +76,10 @@ void Sheet::check_writable() const {
 void Sheet::write(std::string_view bytes) const {
   const fs::path file = folder_.reach(name_);
   check_not_protected(file);
+  if (bytes.empty()) {
+    if (unlink(file.c_str()) == 0) return;
+    throw Error("Cannot remove {}: {}", file.string(), std::generic_category().message(errno));
+  }
   DraftFile draft(file);
   std::error_code ignored;  // Not every file system has permissions.
   if (fs::exists(file))
@@ -82,11 +88,13 @@ void Sheet::write(std::string_view bytes) const {
   draft.commit();
 }
 
-std::string Sheet::save(std::span<const EditedAnimal> animals, const std::string& revision) const {
+std::string Sheet::save(std::span<const EditedAnimal> animals, const std::string& revision,
+                        bool empty_pen) const {
   const std::lock_guard lock(saving);
   const std::string before = bytes();
   const Content found = content_of(before);
-  const std::string after = with_animals(before, image_, animals);
+  std::string after = with_animals(before, image_, animals);
+  if (!empty_pen && after == with_animals({}, image_, {})) after.clear();
   // So a save whose answer was lost can be sent again.
   if (after == before) return found.revision;
   if (found.revision != revision) {

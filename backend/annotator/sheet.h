@@ -37,14 +37,17 @@ class Sheet {
 
   /// Throws what a save would, if the folder is read-only or the disk is full.
   void check_writable() const;
-  /// Returns the new revision. Throws a 409 if the file is no longer at `revision`.
-  std::string save(std::span<const EditedAnimal> animals, const std::string& revision) const;
+  /// Returns the new revision. Throws a 409 if the file is no longer at `revision`. A file of ours
+  /// that is left with nothing in it says that the pen is empty, so it goes unless `empty_pen`.
+  std::string save(std::span<const EditedAnimal> animals, const std::string& revision,
+                   bool empty_pen = false) const;
   /// Stores a Labelme file that came with a dropped photo, unless there is one already.
   void adopt(std::string_view bytes) const;
 
  private:
   [[nodiscard]] std::string bytes() const;
   [[nodiscard]] Content content_of(std::string_view bytes) const;
+  /// With no bytes, the file is removed.
   void write(std::string_view bytes) const;
 
   const Folder& folder_;

@@ -69,24 +69,23 @@ int Suggester::learn(const Subject& subject) {
     inference_.between_steps();
   };
   if (key != learned_from_) {
+    Finder finder = inference_.finder();
     inference_.run(http::Priority::long_job, [&](Segmenter& engine) {
-      const Finder built_in(engine.model());
-      finder_ =
-          examples.empty() ? built_in : built_in.learn(engine, examples, {.progress = progress});
+      if (!examples.empty()) finder = finder.learn(engine, examples, {.progress = progress});
     });
+    const std::lock_guard taking(mutex_);
+    learned_ = finder;
     learned_from_ = key;
   }
   return static_cast<int>(examples.size());
 }
 
 std::vector<FoundAnimal> Suggester::find(const Subject& subject, std::span<const Mask> known) {
-  const LazyImage image = lazy(workspace_.picture(subject));
-  Findings findings;
-  inference_.run(http::Priority::warm_up, [&](Segmenter& engine) {
-    if (!finder_) finder_.emplace(engine.model());
-    findings = finder_->find(engine, image, known);
-  });
-  return std::move(findings.animals);
+  std::unique_lock lock(mutex_);
+  const std::optional<Finder> learned = learned_;
+  lock.unlock();
+  const Finder finder = learned ? *learned : inference_.finder();
+  return inference_.find(workspace_.picture(subject), finder, known).animals;
 }
 
 }  // namespace herdmask::annotator

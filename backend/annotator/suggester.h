@@ -23,7 +23,7 @@ class Suggester {
   /// From 0 to 1, while it learns.
   [[nodiscard]] double progress() const { return progress_; }
 
-  /// With the built-in finder until something was learned.
+  /// With the server's own finder until something was learned.
   std::vector<FoundAnimal> find(const Subject& subject, std::span<const Mask> known);
 
  private:
@@ -34,7 +34,8 @@ class Suggester {
   std::mutex learning_;
   ContentKey learned_from_;
   std::atomic<double> progress_ = 0;
-  std::optional<Finder> finder_;  ///< Used on the networks' thread alone.
+  std::mutex mutex_;
+  std::optional<Finder> learned_;
 };
 
 }  // namespace herdmask::annotator

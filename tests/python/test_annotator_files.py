@@ -238,7 +238,7 @@ def test_a_folder_that_takes_no_file_is_reported_before_any_work(tmp_path):
 
         def assert_locked(cause):
             assert cause in server.sheet("a.png")["locked"]
-            assert_refused(server.save("a.png", [], revision), 500, cause)
+            assert_refused(server.save("a.png", [PIG | {"id": 2}], revision), 500, cause)
             assert (tmp_path / "a.json").read_text() == saved
             assert len(list(tmp_path.iterdir())) == 2
 

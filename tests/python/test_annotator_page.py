@@ -139,11 +139,11 @@ def test_clicks_boxes_vertices_and_undo(context, pens):
         assert json.loads((pens / "pen 2.json").read_text())["shapes"] == []
         edited = file.read_text()
         tab.press("Shift+Delete")
-        assert saved_masks(file) == {}
+        assert not file.exists()  # Only Save all says that a pen is empty.
         tab.press("Control+z")
         assert file.read_text() == edited
         tab.press("Control+Shift+z")
-        assert saved_masks(file) == {}
+        assert not file.exists()
 
         tab.press("?")
         expect(tab.page.locator("dialog")).to_contain_text("Find the rest")

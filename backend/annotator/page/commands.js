@@ -81,7 +81,7 @@ const groups = {
       () => editable() && (app.sheet?.now.animals.length || app.sheet?.now.suggestions.length),
     ),
     redraw: editing("R", "Outline the same animal afresh", editor.redraw),
-    removeVertex: editing("X", "Remove the vertex under the pointer", removeVertex),
+    removeVertex: editing("X", "Remove the vertex pointed at", removeVertex),
     nextAnimal: editing(".", "Reopen the next animal", (sheet) => reopenNeighbour(sheet, 1)),
     previousAnimal: editing(",", "Reopen the animal before", (sheet) => reopenNeighbour(sheet, -1)),
     undo: editing(
@@ -107,7 +107,7 @@ const groups = {
     previousFile: command("W ↑", "Previous file", () => go(() => ({ index: app.index - 1 })), {
       repeats,
     }),
-    onward: command("N", "Next unlabelled photo or doubtful frame", onward),
+    onward: command("N", "Next unlabelled or doubtful one", onward),
   },
   "Less work": {
     find: command("F", "Find the rest", () => findTheRest().then(prepareAhead), {
@@ -136,9 +136,9 @@ const groups = {
 };
 
 const mouse = [
-  { about: "Outline, add a part, reopen or accept", keys: ["Click"] },
+  { about: "Outline, add, reopen or accept", keys: ["Click"] },
   { about: "Remove a part, or reject", keys: ["Right click", "Alt+click"] },
-  { about: "Save the animal and start another", keys: ["Shift+click"] },
+  { about: "Save, and start another", keys: ["Shift+click"] },
   { about: "Draw a box, or move a vertex", keys: ["Drag"] },
   { about: "Pan", keys: ["Right drag", "Middle drag"] },
   { about: "Zoom", keys: ["Wheel"] },

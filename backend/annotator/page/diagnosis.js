@@ -57,7 +57,10 @@ export function diagnose(tool, status) {
   const last = requests.find(({ kind, error }) => error || clicks.includes(kind));
   // A connection that failed and was then mended is no longer the story.
   const mended =
-    last?.kind === "connection" && requests.find(({ route }) => route === last.route) !== last;
+    last?.kind === "connection" &&
+    requests
+      .slice(0, requests.indexOf(last))
+      .some(({ route }) => route === last.route || last.status === 404);
   if (!last || mended) {
     return {
       level: "unsure",

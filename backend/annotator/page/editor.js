@@ -36,15 +36,20 @@ export function inTurn(step) {
 export function edit(step) {
   const { sheet } = app;
   if (!sheet || app.loading) return;
-  app.playing = false;
+  Object.assign(app, { playing: false, outlinesHidden: false });
   if (sheet.stored.locked) return toast(`Nothing can be saved here. ${sheet.stored.locked}`, true);
   return inTurn(() => step(sheet));
 }
 
+/** @param {Sheet} sheet @param {number} more */
+function checkRoom(sheet, more) {
+  if (sheet.all.length + more > mostAnimals)
+    throw new Error(`The limit is ${mostAnimals} animals a picture`);
+}
+
 /** @param {Sheet} sheet @returns {Draft} */
 function newDraft(sheet) {
-  if (sheet.all.length >= mostAnimals)
-    throw new Error(`The limit is ${mostAnimals} animals a picture`);
+  checkRoom(sheet, 1);
   const animal = { id: sheet.freeId, label: currentLabel(), rings: [] };
   return { animal, reopened: null, rings: [], clicks: [], box: [] };
 }
@@ -113,9 +118,7 @@ export function accept(sheet, chosen) {
   const added = suggestions
     .filter((animal) => chosen.includes(animal))
     .map(({ label, rings }, i) => ({ id: first + i, label, rings }));
-  if (sheet.all.length + added.length > mostAnimals) {
-    throw new Error(`The limit is ${mostAnimals} animals a picture`);
-  }
+  checkRoom(sheet, added.length);
   sheet.commit({
     animals: [...animals, ...added],
     suggestions: suggestions.filter((animal) => !chosen.includes(animal)),
@@ -126,9 +129,11 @@ export function accept(sheet, chosen) {
 export function saveAll(sheet) {
   saveDraft(sheet);
   const { suggestions } = sheet.now;
-  if (suggestions.length > 0 || !(sheet.item.video || sheet.revision || sheet.unsaved)) {
-    accept(sheet, suggestions);
-  }
+  if (suggestions.length > 0) return accept(sheet, suggestions);
+  if (sheet.item.video || sheet.now.animals.length > 0 || sheet.now.animals === sheet.emptyPen)
+    return;
+  sheet.emptyPen ??= [];
+  sheet.commit({ animals: sheet.emptyPen });
 }
 
 /** @param {Sheet} sheet @param {Animal} animal */

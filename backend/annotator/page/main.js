@@ -129,6 +129,11 @@ const drawBanner = whenChanged(
   },
 );
 
+addEventListener("beforeunload", (event) => {
+  if (unsavedSheets().length > 0 || hasChanges(app.sheet?.now.draft ?? null))
+    event.preventDefault();
+});
+
 addViews(drawFrame, drawBanner);
 watchStatus();
 openFolder(location.hash.slice(1)).catch((error) => {

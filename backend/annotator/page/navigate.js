@@ -96,6 +96,7 @@ async function show(item) {
   const [was, now] = [app.sheet?.stored, sheet?.stored];
   if (was?.width !== now?.width || was?.height !== now?.height) fit();
   if (sheet) sheet.ready = false;
+  if (sheet && !sheet.stored.locked) item.problem = "";
   const pointer = app.pointer && /** @type {typeof app.pointer} */ ([...app.pointer]);
   Object.assign(app, { sheet, picture, problem, pointer, preview: [], hovered: null });
   changed();

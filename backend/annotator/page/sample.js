@@ -55,7 +55,7 @@ const ear = "M62 18C64 32 78 42 94 39C92 27 84 17 74 13Z";
 /** @param {string} half */
 function mirrored(half) {
   const whole = new Path2D(half);
-  whole.addPath(new Path2D(half), new DOMMatrix([1, 0, 0, -1, 0, 0.4]));
+  whole.addPath(new Path2D(half), new DOMMatrix([1, 0, 0, -1, 0, 0]));
   return whole;
 }
 

@@ -33,6 +33,7 @@ export class Sheet {
   searched = false;
   /** Whether the encoder has seen it. */
   ready = false;
+  retry = 0;
 
   /** @param {Item} item @param {number} frame @param {StoredSheet} stored */
   constructor(item, frame, stored) {
@@ -42,6 +43,8 @@ export class Sheet {
     this.stored = stored;
     this.revision = stored.revision;
     this.saved = stored.animals;
+    /** @type {Animal[] | null} The list of no animals that a person gave on purpose. */
+    this.emptyPen = stored.revision && stored.animals.length === 0 ? stored.animals : null;
     /** @type {Marks} */
     this.now = { animals: stored.animals, draft: null, suggestions: [] };
     noteClasses(stored.animals.map(({ label }) => label));
@@ -111,18 +114,21 @@ export class Sheet {
         const reply = await call("PUT", `sheet/${this.place}`, {
           revision: this.revision,
           animals,
+          emptyPen: animals === this.emptyPen,
         });
         [this.revision, this.saved, this.failure] = [reply.revision, animals, null];
+        const labelled = this.item.video || this.revision !== "";
         Object.assign(this.item, {
-          labelled: true,
-          animals: this.item.video ? undefined : animals.length,
+          labelled,
+          animals: labelled && !this.item.video ? animals.length : undefined,
         });
         noteClasses(animals.map(({ label }) => label));
       }
       sheetEvents.dispatchEvent(new Event("saved"));
     } catch (error) {
       this.failure = error instanceof ApiError ? error : new ApiError(0, messageOf(error));
-      setTimeout(() => this.save(), 1500);
+      clearTimeout(this.retry);
+      this.retry = setTimeout(() => this.save(), 2000);
     }
   }
 
@@ -156,14 +162,14 @@ export const unsavedSheets = () => [...opened.values()].filter((sheet) => sheet.
 /** With its history, if it was open before and nobody else has changed the file. @param {Item} item @param {number} frame */
 export async function openSheet(item, frame) {
   const place = placeOf(item, frame);
-  const known = opened.get(place);
-  await known?.saving;
-  const asked = known?.revision;
+  // An animal that was just saved on another frame has taken an id on this one too.
+  await Promise.all([...opened.values()].map((sheet) => sheet.item === item && sheet.saving));
+  const asked = opened.get(place)?.revision;
   /** @type {StoredSheet} */
   const stored = await call("GET", `sheet/${place}`);
   let sheet = opened.get(place);
   if (sheet && (sheet.unsaved || sheet.revision === stored.revision || sheet.revision !== asked)) {
-    sheet.stored = stored;
+    if (JSON.stringify(sheet.stored) !== JSON.stringify(stored)) sheet.stored = stored;
   } else {
     sheet = new Sheet(item, frame, stored);
   }
@@ -183,7 +189,3 @@ export function forgetSheets(item) {
     opened.delete(place);
   }
 }
-
-addEventListener("beforeunload", (event) => {
-  if (unsavedSheets().length > 0) event.preventDefault();
-});

@@ -5,6 +5,7 @@
 // "Find the rest".
 
 import { call } from "./api.js";
+import { currentLabel } from "./classes.js";
 import { toast } from "./dom.js";
 import { inTurn, saveDraft } from "./editor.js";
 import { coveredShare } from "./geometry.js";
@@ -12,6 +13,8 @@ import { app, changed, placeOf } from "./state.js";
 
 /** @type {{place: string, found: Animal[]} | null} For the next photo. */
 let early = null;
+/** How many pictures the server last learned from. */
+let examples = 0;
 
 /** @param {string} activity @param {string} path @param {unknown} [body] */
 async function busyWith(activity, path, body) {
@@ -34,9 +37,11 @@ async function suggest(sheet) {
       ? early.found
       : await busyWith("Finding", `find/${sheet.place}`, known());
   // The person may have outlined some of them meanwhile.
-  const suggestions = found.filter(({ rings }) =>
-    known().every((own) => coveredShare(rings, own) < 0.5),
-  );
+  const suggestions = found
+    .filter(({ rings }) => known().every((own) => coveredShare(rings, own) < 0.5))
+    .map((animal) =>
+      examples === 0 && animal.label === "animal" ? { ...animal, label: currentLabel() } : animal,
+    );
   sheet.searched = true;
   sheet.amend({ suggestions });
   return suggestions.length;
@@ -63,7 +68,7 @@ export async function findTheRest() {
   if (!sheet) return;
   await inTurn(() => saveDraft(sheet));
   await sheet.save();
-  const examples = await busyWith("Learning", `learn/${sheet.place}`);
+  examples = await busyWith("Learning", `learn/${sheet.place}`);
   early = null;
   app.suggesting = true;
   if ((await suggest(sheet)) > 0) return;
