@@ -197,7 +197,9 @@ def open_large_folder(browser: Browser, photo: Path) -> float:
 
 def main(data: Path) -> None:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        # An emulated GPU would take more of the processor than herdmask does.
+        program = shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
         each = ["Clicks", "Keys", "Seconds waited", "Server's processor seconds"]
         table(f"For each animal, to an IoU of {GOOD_ENOUGH}", "Pass", "Animals", *each, "IoU")
         plain = one_pass(browser, data, finding=False)

@@ -20,7 +20,8 @@ constexpr std::string_view video_labels = ".labels";
 bool has_video_extension(const fs::path& path) {
   constexpr std::array known{".mp4",  ".m4v",  ".mov",  ".mkv",  ".webm", ".avi", ".mpg",
                              ".mpeg", ".ts",   ".mts",  ".m2ts", ".dav",  ".264", ".h264",
-                             ".265",  ".h265", ".hevc", ".wmv",  ".asf",  ".flv", ".3gp"};
+                             ".265",  ".h265", ".hevc", ".wmv",  ".asf",  ".flv", ".3gp",
+                             ".mxf",  ".ogv",  ".dv",   ".ivf",  ".y4m"};
   return std::ranges::count(known, extension_of(path)) > 0;
 }
 

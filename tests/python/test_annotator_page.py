@@ -304,7 +304,7 @@ def test_plain_serve_takes_drops_and_offers_a_sample(context, plain_server, tmp_
     tab.shows("sample pen 1.jpg")
     expect(tab.page.locator("#files .row")).to_have_count(4)
     tab.page.get_by_title("sample walk").click()
-    expect(tab.page.locator("#timeline")).to_be_visible()
+    expect(tab.page.locator("#clock")).to_contain_text("0 / 35")
 
     files = tab.page.evaluate_handle(
         """(bytes) => {

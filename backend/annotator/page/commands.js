@@ -69,6 +69,17 @@ const takesDrops = { when: () => app.folder.takesDrops };
 
 /** @type {Record<string, Record<string, Command>>} */
 const groups = {
+  "Moving on": {
+    next: command("D →", "Next photo or frame", () => step(1), { repeats }),
+    previous: command("A ←", "Previous photo or frame", () => step(-1), { repeats }),
+    forward: command("Shift+D Shift+→", "Ten on", () => step(10), { repeats }),
+    back: command("Shift+A Shift+←", "Ten back", () => step(-10), { repeats }),
+    nextFile: command("S ↓", "Next file", () => go(() => ({ index: app.index + 1 })), { repeats }),
+    previousFile: command("W ↑", "Previous file", () => go(() => ({ index: app.index - 1 })), {
+      repeats,
+    }),
+    onward: command("N", "Next unlabelled or doubtful one", onward),
+  },
   Animals: {
     save: editing("Space Enter Ctrl+S", "Save the animal", editor.saveDraft, draft),
     saveAll: editing("Shift+Enter", "Save all, suggestions too", editor.saveAll),
@@ -97,17 +108,6 @@ const groups = {
       () => app.sheet?.future.length,
     ),
     addClass: command("C", "Add a class", () => byId("new-class").focus()),
-  },
-  "Moving on": {
-    next: command("D →", "Next photo or frame", () => step(1), { repeats }),
-    previous: command("A ←", "Previous photo or frame", () => step(-1), { repeats }),
-    forward: command("Shift+D Shift+→", "Ten on", () => step(10), { repeats }),
-    back: command("Shift+A Shift+←", "Ten back", () => step(-10), { repeats }),
-    nextFile: command("S ↓", "Next file", () => go(() => ({ index: app.index + 1 })), { repeats }),
-    previousFile: command("W ↑", "Previous file", () => go(() => ({ index: app.index - 1 })), {
-      repeats,
-    }),
-    onward: command("N", "Next unlabelled or doubtful one", onward),
   },
   "Less work": {
     find: command("F", "Find the rest", () => findTheRest().then(prepareAhead), {

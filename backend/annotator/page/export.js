@@ -6,17 +6,17 @@ import { app, currentItem } from "./state.js";
 
 /** @type {Record<string, [name: string, photos: string, video?: string]>} */
 const described = {
-  png: ["PNG masks", "One indexed image each, with exact ids"],
+  png: ["PNG masks", "Exact ids, one file each"],
   coco: ["COCO", "Exact masks, as run lengths"],
   "coco-polygons": ["COCO polygons", "For tools that take no run lengths"],
   cvat: ["CVAT", "Exact masks. Import it as CVAT 1.1", "Polygon tracks. Import it as CVAT 1.1"],
-  "cvat-images": ["CVAT for images", "Exact masks, with the id as the group"],
+  "cvat-images": ["CVAT for images", "Exact masks, grouped by id"],
   "label-studio": ["Label Studio", "Tasks with polygons", "A task with box tracks"],
   "label-studio-brush": ["Label Studio brush", "Tasks with exact masks"],
   labelme: ["Labelme", "One file each, with polygons"],
   mot: ["MOT", "Boxes with ids"],
   yolo: ["YOLO", "Polygons, with data.yaml"],
-  csv: ["CSV", "Area, centroid and box of each animal"],
+  csv: ["CSV", "Areas, centroids and boxes"],
   overlay: ["Overlay", "An MP4 with the outlines drawn in"],
 };
 

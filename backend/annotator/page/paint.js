@@ -2,18 +2,18 @@
 
 // Draws everything that lies over the picture.
 
-import { blankCanvas } from "./dom.js";
+import { blankCanvas, byId, whenChanged } from "./dom.js";
 import { boxOf, distance, withVertex } from "./geometry.js";
 import { gesture, handleUnderPointer } from "./pointer.js";
 import { addViews, app } from "./state.js";
-import { toStage } from "./view.js";
+import { toStage, view } from "./view.js";
 
 /** @typedef {CanvasRenderingContext2D} Pen */
 
 const suggested = "#ffd24d";
 
 /** Hues a golden angle apart, so that neighbours differ. @param {number} id */
-export const colourOf = (id) => `hsl(${(id * 137.508 + 55) % 360} 90% 64%)`;
+export const colourOf = (id) => `oklch(0.78 0.17 ${(id * 137.508 + 80) % 360})`;
 
 /**
  * @param {Pen} pen @param {Ring[]} rings @param {string} colour
@@ -135,4 +135,14 @@ function paint() {
   for (const click of draft.clicks) marker(pen, click);
 }
 
-addViews(paint);
+/** Painting competes with the model for the processor, so a move that changes nothing is let be. */
+function inputs() {
+  const { sheet, hovered, preview, outlinesHidden } = app;
+  const { clientWidth, clientHeight } = byId("stage");
+  const dragged = ["box", "vertex"].includes(gesture.kind) && gesture.to;
+  const pointed = [hovered, preview.length > 0 && preview, dragged, `${handleUnderPointer()?.at}`];
+  const placed = [view.scale, view.x, view.y, clientWidth, clientHeight, devicePixelRatio];
+  return [sheet?.now, sheet?.stored, outlinesHidden, ...pointed, ...placed];
+}
+
+addViews(whenChanged(inputs, paint));

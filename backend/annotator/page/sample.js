@@ -1,6 +1,6 @@
 // Draws a pig pen from above, so that there is something to try without any files.
 
-import { el, sleep, toast } from "./dom.js";
+import { el, toast } from "./dom.js";
 import { addFiles } from "./drop.js";
 
 /** @typedef {CanvasRenderingContext2D} Pen */
@@ -136,19 +136,38 @@ function photo(seed) {
   );
 }
 
+/** VP8 in IVF, a container that is little more than each frame's length. */
 async function film() {
-  const [pen, draw, frames, perSecond] = [newPen(), scene(9, 4), 30, 15];
-  draw(pen);
-  const recorder = new MediaRecorder(pen.canvas.captureStream(), { videoBitsPerSecond: 8e6 });
-  /** @type {Promise<BlobEvent>} */
-  const recorded = new Promise((done) => recorder.addEventListener("dataavailable", done));
-  recorder.start();
-  for (let frame = 0; frame < frames; frame++) {
-    draw(pen, frame / perSecond);
-    await sleep(1000 / perSecond);
+  const [pen, draw, frames, perSecond] = [newPen(), scene(9, 4), 36, 15];
+  /** @type {BlobPart[]} */
+  const parts = [
+    "DKIF",
+    Uint16Array.of(0, 32),
+    "VP80",
+    Uint16Array.of(width, height),
+    Uint32Array.of(perSecond, 1, frames, 0),
+  ];
+  const encoder = new VideoEncoder({
+    output(chunk) {
+      const bytes = new Uint8Array(chunk.byteLength);
+      chunk.copyTo(bytes);
+      parts.push(
+        Uint32Array.of(bytes.length, Math.round((chunk.timestamp * perSecond) / 1e6), 0),
+        bytes,
+      );
+    },
+    error() {}, // flush() throws it too.
+  });
+  encoder.configure({ codec: "vp8", width, height, bitrate: 6e6, framerate: perSecond });
+  for (let index = 0; index < frames; index++) {
+    draw(pen, index / perSecond);
+    const frame = new VideoFrame(pen.canvas, { timestamp: (1e6 * index) / perSecond });
+    encoder.encode(frame);
+    frame.close();
   }
-  recorder.stop();
-  return (await recorded).data;
+  await encoder.flush();
+  encoder.close();
+  return new Blob(parts);
 }
 
 export async function addSample() {
@@ -158,8 +177,6 @@ export async function addSample() {
     file: await photo(seed),
   }));
   const files = await Promise.all(photos);
-  const video = await film().catch(() => null); // Not every browser can record.
-  if (video?.size)
-    files.push({ path: `sample walk.${video.type.includes("mp4") ? "mp4" : "webm"}`, file: video });
-  await addFiles(files);
+  const video = await film().catch(() => null); // Not every browser can encode.
+  await addFiles(video ? [...files, { path: "sample walk.ivf", file: video }] : files);
 }

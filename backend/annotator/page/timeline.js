@@ -130,8 +130,8 @@ const draw = whenChanged(
           : "Track",
     );
     byId("track").classList.toggle("primary", !running && reached < count);
-    setText("doubtful", `Check ${doubtful.length}`);
-    byId("doubtful").hidden = doubtful.length === 0;
+    setText("doubtful", `${doubtful.length} doubtful`);
+    byId("doubtful").classList.toggle("some", doubtful.length > 0);
     drawStrip(timeline, frame);
   },
 );
