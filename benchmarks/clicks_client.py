@@ -7,7 +7,7 @@ import json
 import socket
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import cv2
@@ -55,11 +55,14 @@ class Server:
             key: [(x + 0.5, y + 0.5) for x, y, positive in clicks if positive == kind]
             for key, kind in (("pos_points", True), ("neg_points", False))
         }
-        body = b'{"image": "%s", %s' % (base64.b64encode(image), json.dumps(points)[1:].encode())
+        return self.call("herdmask-click", image, points)
+
+    def call(self, function: str, image: bytes, fields: Mapping[str, object]) -> Reply:
+        body = b'{"image": "%s", %s' % (base64.b64encode(image), json.dumps(fields)[1:].encode())
         headers = {
             "Content-Type": "application/json",
             "User-Agent": "CVAT/2.80.0",
-            "x-nuclio-function-name": "herdmask-click",
+            "x-nuclio-function-name": function,
         }
         start = time.perf_counter()
         with self.connect() as connection:
