@@ -5,6 +5,7 @@ dependencies:
   - python=3.12.15
   - pytorch=2.10.0=cpu_mkl*
   - torchvision=0.25.0=cpu*
+  - timm=1.0.27
   - transformers=5.17.0
   - uv=0.12.21
   - pip
