@@ -11,6 +11,7 @@
 #include "http/environment.h"
 #include "http/server.h"
 #include "inference/inference.h"
+#include "jobs/load_model.h"
 #include "label_studio/routes.h"
 
 namespace herdmask::cli {
@@ -29,6 +30,9 @@ struct ServeOptions {
   std::string label_studio_public_url;
   std::vector<std::string> allowed_hosts;
   double video_seconds = label_studio::Options().video_seconds;
+  double batch_seconds = label_studio::Options().batch_seconds;
+  std::int64_t refiner_steps = label_studio::Options().refiner_steps;
+  std::filesystem::path state_root = home_folder() / "label-studio";
   std::vector<std::string> page_hosts;
   /// What `annotate` opens.
   std::filesystem::path opened;
@@ -84,7 +88,10 @@ void serve(const ServeOptions& options) {
       .token = label_studio::token_from_environment(),
       .reach = {url_if_given(options.label_studio_public_url), options.allowed_hosts},
       .password = http::from_environment({"HERDMASK_PASSWORD"}),
-      .video_seconds = options.video_seconds};
+      .video_seconds = options.video_seconds,
+      .batch_seconds = options.batch_seconds,
+      .state_root = options.state_root,
+      .refiner_steps = options.refiner_steps};
 
   annotator::Monitor monitor;
   Inference inference(monitor.watching([&] { return load_model(options.model); }),
@@ -140,6 +147,16 @@ void add_server_options(CLI::App& command, const std::shared_ptr<ServeOptions>& 
       .add_option("--video-seconds", options->video_seconds,
                   "How long to track a Label Studio video box for")
       ->check(CLI::Range(0.1, 86400.0));
+  command
+      .add_option("--batch-seconds", options->batch_seconds,
+                  "How long to predict a batch of Label Studio's tasks for")
+      ->check(CLI::Range(0.1, 86400.0));
+  command
+      .add_option("--refiner-steps", options->refiner_steps,
+                  "How long Start Training adapts a project's refiner for; 0 is not at all")
+      ->check(CLI::Range(0, 1'000'000));
+  command.add_option("--state", options->state_root,
+                     "Where what is learned from Label Studio's projects is kept");
   add_model_options(command, options->model);
   command.callback([options] { serve(*options); });
 }

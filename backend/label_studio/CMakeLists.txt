@@ -3,12 +3,19 @@ find_package(pugixml REQUIRED)
 herdmask_library(label_studio
   SOURCES
     api.cpp
+    batch.cpp
     box_track.cpp
     config.cpp
     editor_frames.cpp
+    image_project.cpp
+    label.cpp
+    learner.cpp
+    lessons.cpp
     media.cpp
+    pages.cpp
     pictures.cpp
     project.cpp
+    project_name.cpp
     prompts.cpp
     regions.cpp
     routes.cpp

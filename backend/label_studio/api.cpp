@@ -1,6 +1,7 @@
 #include "label_studio/api.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include <nlohmann/json.hpp>
 
@@ -41,6 +42,16 @@ http::Response Api::send(http::Call call) {
   return http::send(call);
 }
 
+std::string Api::request(std::string method, const std::string& path, std::string_view body) {
+  const http::Call call{.method = std::move(method),
+                        .url = url_.below(path),
+                        .body = body,
+                        .timeout = std::chrono::minutes(10)};
+  http::Response response = send(call);
+  require_success(response, call.url);
+  return std::move(response.body);
+}
+
 std::string Api::authorization(bool renew) {
   if (kind_.empty()) return "Token " + token_;
   if (kind_ != "refresh") return "Bearer " + token_;
@@ -73,6 +84,15 @@ void require_success(const http::Response& response, const http::Url& url) {
                             url.shown());
   }
   throw http::StatusError(502, "{} answered {}", url.shown(), response.status);
+}
+
+std::string query_escaped(std::string_view text) {
+  std::string escaped;
+  for (const unsigned char c : text) {
+    const bool plain = std::isalnum(c) || std::string_view("/.-_%").find(c) != std::string::npos;
+    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", c);
+  }
+  return escaped;
 }
 
 std::string token_from_environment() {

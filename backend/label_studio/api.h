@@ -20,6 +20,8 @@ class Api {
 
   /// Sends the call, with the token if it goes to this Label Studio.
   http::Response send(http::Call call);
+  /// The body of the reply to a call of its API. Throws a 502 unless that succeeds.
+  std::string request(std::string method, const std::string& path, std::string_view body = {});
 
  private:
   std::string authorization(bool renew);
@@ -34,6 +36,9 @@ class Api {
 
 /// Throws a 502 that says what a reply other than success means.
 void require_success(const http::Response& response, const http::Url& url);
+
+/// Safe as a value in a query. Escapes that it has already are kept.
+std::string query_escaped(std::string_view text);
 
 /// From LABEL_STUDIO_API_KEY or its older name; empty if neither is set.
 std::string token_from_environment();

@@ -63,6 +63,7 @@ void read_tags(const pugi::xml_node& parent, Config& config, std::optional<std::
                                  .name = name,
                                  .objects = comma_list(to_name),
                                  .smart_only = lower_case(attribute(node, "smartonly")) == "true",
+                                 .model_skip = lower_case(attribute(node, "model_skip")) == "true",
                                  .more_labels = value});
     } else if (type == "label" && control) {
       config.controls[*control].labels.push_back(
@@ -88,6 +89,21 @@ JsonView step_into(const JsonView& value, std::string_view step) {
   const bool numbered = std::from_chars(step.begin(), step.end(), index).ptr == step.end();
   const auto elements = value.is_array() && numbered ? value.elements() : std::vector<JsonView>();
   return index < elements.size() ? elements[index] : JsonView::of("null");
+}
+
+std::vector<Label> labels_of(const Control& control, const JsonView& data) {
+  std::vector<Label> labels = control.labels;
+  for (const JsonView& label : look_up(control.more_labels, data).elements()) {
+    labels.push_back(make_label(label["value"].string(), label["alias"].string_or("")));
+  }
+  return labels;
+}
+
+const Label* label_named(const std::vector<Label>& labels, const std::string& name) {
+  const Label* exact = first(labels, [&](const Label& label) { return label.stored == name; });
+  return exact ? exact : first(labels, [lower = lower_case(name)](const Label& label) {
+    return std::ranges::find(label.names, lower) != label.names.end();
+  });
 }
 
 }  // namespace
@@ -151,6 +167,10 @@ const Control& Config::output_for(std::string_view object, std::string_view prom
   return *best;
 }
 
+const Control* Config::labels_for(const Control& output, std::string_view object) const {
+  return output.has_labels() ? &output : first_control_of("labels", object);
+}
+
 JsonView look_up(std::string_view attribute, const JsonView& data) {
   if (!attribute.starts_with('$') || attribute.size() > longest_attribute) {
     return JsonView::of("null");
@@ -191,21 +211,20 @@ std::string address_of(const Object& object, int page, const JsonView& data) {
   return address;
 }
 
+std::optional<std::string> find_label(const Control& control, const std::string& name,
+                                      const JsonView& data) {
+  const std::vector<Label> labels = labels_of(control, data);
+  const Label* match = label_named(labels, name);
+  return match ? std::optional(match->stored) : std::nullopt;
+}
+
 std::optional<std::string> choose_label(const Control& control,
                                         const std::vector<std::string>& wanted,
                                         const JsonView& data) {
-  std::vector<Label> labels = control.labels;
-  for (const JsonView& label : look_up(control.more_labels, data).elements()) {
-    labels.push_back(make_label(label["value"].string(), label["alias"].string_or("")));
-  }
+  const std::vector<Label> labels = labels_of(control, data);
   if (labels.empty()) return std::nullopt;
   for (const std::string& name : wanted) {
-    const Label* match = first(labels, [&](const Label& label) { return label.stored == name; });
-    if (match) return match->stored;
-    match = first(labels, [lower = lower_case(name)](const Label& label) {
-      return std::ranges::find(label.names, lower) != label.names.end();
-    });
-    if (match) return match->stored;
+    if (const Label* match = label_named(labels, name)) return match->stored;
   }
   return labels.front().stored;
 }

@@ -31,6 +31,7 @@ struct Control {
   std::string name;
   std::vector<std::string> objects;
   bool smart_only = false;
+  bool model_skip = false;  ///< Tasks are not to be labelled ahead of the annotator.
   std::vector<Label> labels;
   std::string more_labels;  ///< `$key` of the labels that each task brings.
 
@@ -61,6 +62,8 @@ struct Config {
   /// for prompts, else to a rectangle. Throws InputError if there is none.
   [[nodiscard]] const Control& output_for(std::string_view object,
                                           std::string_view prompt_control = {}) const;
+  /// The control that names the regions of `output`: itself, a separate Labels, or none.
+  [[nodiscard]] const Control* labels_for(const Control& output, std::string_view object) const;
 };
 
 /// The task's data that an attribute such as `$image`, `$cam.left` or `$frames[0]` names.
@@ -72,6 +75,10 @@ std::string fill_in(std::string_view attribute, const http::JsonView& data);
 
 /// The address of the object's image or video in this task. Throws InputError if there is none.
 std::string address_of(const Object& object, int page, const http::JsonView& data);
+
+/// The control's label that goes by this name, as results hold it.
+std::optional<std::string> find_label(const Control& control, const std::string& name,
+                                      const http::JsonView& data);
 
 /// The control's label that goes by one of `wanted`, or else its first; nothing if it has none.
 std::optional<std::string> choose_label(const Control& control,

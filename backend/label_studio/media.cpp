@@ -1,7 +1,6 @@
 #include "label_studio/media.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "formats/text.h"
 #include "http/base64.h"
@@ -15,15 +14,6 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 
 bool is_web_address(std::string_view address) {
   return starts_with_any(lower_case(address.substr(0, 8)), {"http://", "https://"});
-}
-
-std::string query_escaped(std::string_view text) {
-  std::string escaped;
-  for (const unsigned char c : text) {
-    const bool plain = std::isalnum(c) || std::string_view("/.-_%").find(c) != std::string::npos;
-    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", c);
-  }
-  return escaped;
 }
 
 /// The rest of `target` if it lies beneath the path of `site`.

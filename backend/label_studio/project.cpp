@@ -13,17 +13,6 @@ namespace {
 constexpr std::string_view our_versions = "herdmask-track-";
 constexpr int task_folder_format = 1;
 
-std::string request(Api& api, std::string method, const std::string& path,
-                    std::string_view body = {}) {
-  const http::Call call{.method = std::move(method),
-                        .url = api.url().below(path),
-                        .body = body,
-                        .timeout = std::chrono::minutes(10)};
-  http::Response response = api.send(call);
-  require_success(response, call.url);
-  return std::move(response.body);
-}
-
 /// The result that a person last saved, or an empty list.
 Json latest_work(const Json& task) {
   const Json* latest = nullptr;
@@ -53,7 +42,7 @@ Project::Project(std::shared_ptr<Api> api, int id)
     : api_(std::move(api)),
       id_(id),
       config_(Config::parse(
-          text_at(parse_json(request(*api_, "GET", fmt::format("/api/projects/{}/", id))),
+          text_at(parse_json(api_->request("GET", fmt::format("/api/projects/{}/", id))),
                   "label_config"))) {
   const Object* video = config_.first_object_of("video");
   if (!video || !config_.first_control_of("videorectangle", video->name)) {
@@ -64,8 +53,8 @@ Project::Project(std::shared_ptr<Api> api, int id)
 std::vector<std::int64_t> Project::tasks() const {
   std::vector<std::int64_t> ids;
   for (int number = 1;; ++number) {
-    const Json page = parse_json(request(
-        *api_, "GET", fmt::format("/api/tasks/?project={}&page={}&page_size=100", id_, number)));
+    const Json page = parse_json(api_->request(
+        "GET", fmt::format("/api/tasks/?project={}&page={}&page_size=100", id_, number)));
     for (const Json& task : list_at(page, "tasks")) ids.push_back(integer_at(task, "id"));
     if (list_at(page, "tasks").empty() || std::ssize(ids) >= integer_at(page, "total")) return ids;
   }
@@ -74,7 +63,7 @@ std::vector<std::int64_t> Project::tasks() const {
 bool Project::track(std::int64_t id, const TrackSettings& settings) const {
   return with_context(fmt::format("Task {}", id), [&] {
     const Json task =
-        parse_json(request(*api_, "GET", fmt::format("/api/tasks/{}/?resolve_uri=false", id)));
+        parse_json(api_->request("GET", fmt::format("/api/tasks/{}/?resolve_uri=false", id)));
     const Json work = latest_work(task);
     VideoBoxes boxes(work);
     if (boxes.empty()) return false;
@@ -88,7 +77,7 @@ bool Project::track(std::int64_t id, const TrackSettings& settings) const {
     const ContentKey inputs = ContentKey::of(work.dump()).then(data).then(tracking.version);
     const std::string version = fmt::format("{}{}", our_versions, inputs.hex().substr(0, 8));
     const Json earlier =
-        parse_json(request(*api_, "GET", fmt::format("/api/predictions/?task={}", id)));
+        parse_json(api_->request("GET", fmt::format("/api/predictions/?task={}", id)));
     const bool stored = std::ranges::any_of(
         as_list(earlier, "The predictions"),
         [&](const Json& prediction) { return text_at(prediction, "model_version") == version; });
@@ -105,12 +94,12 @@ bool Project::track(std::int64_t id, const TrackSettings& settings) const {
                       {.state_folder = folder.path() / "tracking", .progress = settings.progress});
       const Json prediction{
           {"task", id}, {"model_version", version}, {"result", with_tracks(work, tracked)}};
-      request(*api_, "POST", "/api/predictions/", prediction.dump());
+      api_->request("POST", "/api/predictions/", prediction.dump());
     }
     for (const Json& prediction : earlier) {
       const std::string its = text_at(prediction, "model_version");
       if (!its.starts_with(our_versions) || its == version) continue;
-      request(*api_, "DELETE", fmt::format("/api/predictions/{}/", integer_at(prediction, "id")));
+      api_->request("DELETE", fmt::format("/api/predictions/{}/", integer_at(prediction, "id")));
     }
     std::filesystem::remove_all(folder.path());
     return !stored;

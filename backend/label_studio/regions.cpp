@@ -32,8 +32,7 @@ Json to_region(const Segmentation& animal, const Control& output, const Placemen
 
   Json region = Json::array();
   if (!output.has_labels()) region.push_back(entry);
-  const Control* labelling =
-      output.has_labels() ? &output : config.first_control_of("labels", placement.object);
+  const Control* labelling = config.labels_for(output, placement.object);
   if (!labelling) return region;
   const auto label = choose_label(*labelling, placement.labels, data);
   entry["type"] = labelling->type;

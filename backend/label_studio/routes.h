@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -19,6 +21,12 @@ struct Options {
   std::string password;
   /// How long a video box is tracked for. Label Studio gives up on a reply after 90 s.
   double video_seconds = 75;
+  /// The same for predicting many tasks at once.
+  double batch_seconds = 75;
+  /// Holds a folder for each project, with what was learned from it.
+  std::filesystem::path state_root;
+  /// How long Start Training adapts a project's refiner for. 0 is not at all.
+  std::int64_t refiner_steps = 1200;
 };
 
 /// Adds the routes of a Label Studio ML backend, but for /health.

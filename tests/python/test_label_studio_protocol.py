@@ -165,9 +165,10 @@ def test_nothing_to_outline(server, context):
     assert result(server, context) == []
 
 
-def test_opening_a_task_stores_nothing_and_prepares_its_image(server):
+def test_opening_a_task_with_model_skip_stores_nothing_and_prepares_its_image(server):
     photo = base64.b64encode(encoded(scene(size=(333, 222))[0])).decode()
-    assert predict(server, None, f"data:image/png;base64,{photo}").json() == {"results": [[]]}
+    xml = config(POLYGONS.replace(" toName", ' model_skip="true" toName'))
+    assert predict(server, None, f"data:image/png;base64,{photo}", xml).json() == {"results": [[]]}
     server.wait_for_log("Prepared a 333x222 image")
     batch = {"tasks": [{"data": {}}] * 3, "label_config": config()}
     assert server.post("/predict", batch).json() == {"results": [[], [], []]}

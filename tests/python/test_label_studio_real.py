@@ -14,11 +14,13 @@ from real_label_studio import documented_config, label_studio, signed_in_browser
 from serving import (
     Running,
     Server,
+    assert_finds,
     box_of,
     brush_mask,
     encoded,
     fill,
     iou,
+    pen,
     scene,
     taken_sideways,
     walk,
@@ -39,7 +41,7 @@ def credentials(studio):
 
 @pytest.fixture(scope="module")
 def backend(credentials):
-    with Server(env=credentials) as server:
+    with Server("--refiner-steps", 3, env=credentials) as server:
         yield server
 
 
@@ -104,6 +106,10 @@ def export(studio, project, kind):
     return io.BytesIO(studio.call("GET", path).content)
 
 
+def opening_bare(tag):
+    return documented_config(tag).replace(f"<{tag} ", f'<{tag} model_skip="true" ')
+
+
 def deepest(mask):
     depth = cv2.distanceTransform(np.pad(mask, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
     return np.unravel_index(depth.argmax(), depth.shape)[::-1]
@@ -113,7 +119,7 @@ def test_clicks_on_a_real_photo_export_as_the_true_outline(data, studio, backend
     photo = sorted((data / "clicks/pig-pens/images").iterdir())[0]
     ids = np.array(Image.open(data / f"clicks/pig-pens/masks/{photo.stem}.png"))
     pig, neighbour = ids == 1, ids == 2
-    project, _ = studio.project(documented_config("PolygonLabels"), backend)
+    project, _ = studio.project(opening_bare("PolygonLabels"), backend)
     (task,) = studio.upload(project, photo.name, photo.read_bytes())
 
     editor = Editor(page, studio, project, task)
@@ -137,7 +143,7 @@ def test_clicks_on_a_real_photo_export_as_the_true_outline(data, studio, backend
 
 def test_a_box_on_a_photo_taken_sideways_exports_as_a_mask(studio, backend, page):
     picture, (_, cow) = scene()
-    project, _ = studio.project(documented_config("BrushLabels"), backend)
+    project, _ = studio.project(opening_bare("BrushLabels"), backend)
     (task,) = studio.upload(project, "Stall ä 1.jpg", taken_sideways(picture))
 
     editor = Editor(page, studio, project, task)
@@ -150,7 +156,7 @@ def test_a_box_on_a_photo_taken_sideways_exports_as_a_mask(studio, backend, page
 def test_a_stroke_as_the_browser_encodes_it(studio, backend, page):
     """This editor never sends its smart brush's strokes, so the test passes one on."""
     picture, (_, cow) = scene()
-    project, connection = studio.project(documented_config("BrushLabels"), backend)
+    project, connection = studio.project(opening_bare("BrushLabels"), backend)
     (task,) = studio.upload(project, "pen.png", encoded(picture))
     editor = Editor(page, studio, project, task)
     page.locator(".lsf-label", has_text="Pig").click()
@@ -162,6 +168,102 @@ def test_a_stroke_as_the_browser_encodes_it(studio, backend, page):
     (region,) = studio.post(path, {"task": task, "context": context})["data"]["result"]
     assert region["value"]["brushlabels"] == ["Pig"]
     assert iou(brush_mask(region["value"]["rle"]), cow) > 0.85
+
+
+def polygons_of(masks, labels):
+    regions = []
+    for mask, label in zip(masks, labels, strict=True):
+        contours, _ = cv2.findContours(np.uint8(mask), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        points = (max(contours, key=len)[:, 0] + 0.5) * 100 / mask.shape[::-1]
+        value = {"points": points.tolist(), "polygonlabels": [label]}
+        names = {"type": "polygonlabels", "from_name": "outline", "to_name": "image"}
+        size = {"original_width": mask.shape[1], "original_height": mask.shape[0]}
+        regions.append({"id": f"drawn{len(regions)}", **names, **size, "value": value})
+    return regions
+
+
+def animals_in(regions, shape=(240, 320)):
+    values = [region["value"] for region in regions]
+    scale = np.array(shape[::-1]) / 100
+    return [(v["polygonlabels"][0].lower(), fill(v["points"] * scale, shape)) for v in values]
+
+
+def pens_in(studio, project, count):
+    return [studio.upload(project, f"{n}.png", encoded(pen(n)[0]))[0] for n in range(count)]
+
+
+def annotate_pen(studio, task, number):
+    result = polygons_of(pen(number)[1], ["Pig", "Cow"])
+    return studio.post(f"/api/tasks/{task}/annotations/", {"result": result})
+
+
+def test_annotate_one_image_and_the_next_opens_labelled(data, studio, backend, page):
+    photos = sorted((data / "clicks/pig-pens/images").iterdir())[:2]
+    herds = []
+    for photo in photos:
+        ids = np.array(Image.open(data / f"clicks/pig-pens/masks/{photo.stem}.png"))
+        herds.append([ids == n for n in np.setdiff1d(ids, (0, 255))])
+    project, _ = studio.project(documented_config("PolygonLabels"), backend)
+    first, second = (studio.upload(project, one.name, one.read_bytes())[0] for one in photos)
+    result = polygons_of(herds[0], ["Pig"] * len(herds[0]))
+    studio.post(f"/api/tasks/{first}/annotations/", {"result": result})
+    backend.wait_for_log(f"Project {project}: learned to find animals from 1 image")
+
+    editor = Editor(page, studio, project, second, smart=False)
+    page.wait_for_selector(".lsf-outliner-item")
+    found = animals_in(editor.submit(), herds[1][0].shape)
+    assert {label for label, _ in found} == {"pig"}
+    matched = sum(any(iou(mask, pig) > 0.5 for _, mask in found) for pig in herds[1])
+    assert matched > max(len(found), len(herds[1])) / 2
+    backend.wait_for_log(f"Project {project}: (learned to find animals from 2|kept its finder)")
+
+
+def test_start_training_adapts_the_refiner_too(studio, backend):
+    project, _ = studio.project(documented_config("PolygonLabels"))
+    *annotated, bare = pens_in(studio, project, 6)
+    for number, task in enumerate(annotated):
+        annotate_pen(studio, task, number)
+    connection = {"project": project, "url": backend.url, "title": "herdmask"}
+    connection = studio.post("/api/ml/", connection)["id"]
+    studio.call("POST", f"/api/ml/{connection}/train")
+    backend.wait_for_log(f"Project {project}: learned to find animals from 5 image")
+    outcome = backend.wait_for_log(f"Project {project}: (adapted|kept) the refiner")[1]
+    studio.call("POST", f"/api/ml/{connection}/train")
+    backend.wait_for_log(f"Project {project}: the refiner has had these annotations already")
+
+    (prediction,) = studio.get(f"/api/tasks/{bare}/")["predictions"]
+    assert_finds(animals_in(prediction["result"]), 5)
+    untaught = backend.get("/versions").json()["versions"][0]
+    same_refiner = prediction["model_version"].startswith(untaught.rsplit("-", 1)[0])
+    assert same_refiner == (outcome == "kept")
+
+
+def test_a_whole_project_is_labelled_through_the_api(studio, credentials, tmp_path, taught):
+    project, _ = studio.project(documented_config("PolygonLabels"))
+    first, *rest = pens_in(studio, project, 3)
+    studio.upload(project, "cut.png", encoded(pen(0)[0])[:200])
+
+    def label(*arguments):
+        where = "--url", studio.url, "--project", project, "--state", tmp_path, "--json"
+        result = run_herdmask("label-studio", "label", *where, *arguments, env=credentials)
+        return json.loads(result.stdout), studio.get(f"/api/predictions/?project={project}")
+
+    _, earlier = label("--finder", taught)
+    action = f"/api/dm/actions?id=predictions_to_annotations&project={project}"
+    studio.post(action, {"selectedItems": {"all": False, "included": rest[:1]}})
+    annotation = annotate_pen(studio, first, 0)
+    summary, predictions = label()
+    assert (summary["examples"], summary["labelled"], len(summary["unreadable"])) == (1, 1, 1)
+    assert len(predictions) == len(earlier) == 3
+    (new,) = (one for one in predictions if one["id"] not in [old["id"] for old in earlier])
+    assert new["task"] == rest[1]
+    assert_finds(animals_in(new["result"]), 2)
+    assert studio.get(f"/api/projects/{project}/")["model_version"] == new["model_version"]
+    assert studio.get(f"/api/annotations/{annotation['id']}/")["result"] == annotation["result"]
+
+    summary, again = label()
+    assert summary["computed"] == 0
+    assert [one["id"] for one in again] == [one["id"] for one in predictions]
 
 
 @pytest.mark.parametrize("form", ["label-studio", "label-studio-brush", "video"])
