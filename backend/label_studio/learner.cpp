@@ -25,7 +25,7 @@ struct Learner::Project {
   // The rest is guarded by the learner's mutex.
   Adaptation adaptation;
   std::optional<Downloader> downloader;  ///< Set once it has been met.
-  bool eager = false;
+  bool thorough = false;
   bool finder_waits = false;
   bool refiner_waits = false;
   std::int64_t lessons_queued = 0;
@@ -66,7 +66,7 @@ void Learner::start_training(const ProjectName& name) {
   const std::lock_guard lock(mutex_);
   const Held project = project_named(name);
   if (!project->downloader) return;
-  project->eager = true;
+  project->thorough = true;
   queue_finder(project);
   if (project->refiner_waits || refiner_steps_ == 0) return;
   project->refiner_waits =
@@ -130,11 +130,11 @@ void Learner::run_lesson(Project& project, std::string_view failure, const Progr
 void Learner::teach_finder(const Held& project) {
   std::unique_lock lock(mutex_);
   project->finder_waits = false;
-  const bool eager = std::exchange(project->eager, false);
+  const bool thorough = std::exchange(project->thorough, false);
   lock.unlock();
   run_lesson(*project, "nothing was learned", {}, [&](const Lesson& lesson) {
     std::optional<Finder> finder = lesson.finder(inference_.model(), inference_.finder(),
-                                                 adaptation_of(*project).finder, eager);
+                                                 adaptation_of(*project).finder, thorough);
     const std::lock_guard held(mutex_);
     project->adaptation.finder = std::move(finder);
   });

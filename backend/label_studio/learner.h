@@ -30,7 +30,7 @@ class Learner {
   void meet(const ProjectName& name, const Downloader& downloader);
   /// Some annotation has changed. It is ignored for a project that has not been met.
   void hint(int project);
-  /// Learns from any change at all, and adapts the refiner too.
+  /// Learns thoroughly from any change at all, and adapts the refiner too.
   void start_training(const ProjectName& name);
 
   /// Waits, at most this long, until the finder has had the lessons that are due by now.

@@ -35,22 +35,26 @@ std::shared_ptr<Segmenter> segmenter_for(const std::shared_ptr<const Model>& mod
 /// The tasks that the last lesson saw, and the weights that it began and ended with.
 struct Seen {
   std::string weights;
+  bool thorough = false;
   std::int64_t total = 0;
   std::map<std::string, std::string> fingerprints;  ///< By task.
 
   static Seen from(const std::optional<std::string>& saved) {
     if (!saved) return {};
     const Json json = parse_json(*saved);
-    return {text_at(json, "weights"), integer_at(json, "total"),
+    return {text_at(json, "weights"), flag_at(json, "thorough"), integer_at(json, "total"),
             member(json, "fingerprints").get<std::map<std::string, std::string>>()};
   }
 
-  static std::string text_of(const std::string& weights, const AnnotatedTasks& annotated) {
+  static std::string text_of(const std::string& weights, bool thorough,
+                             const AnnotatedTasks& annotated) {
     Json fingerprints = Json::object();
     for (const auto& task : annotated.tasks)
       fingerprints[std::to_string(task.id)] = task.fingerprint();
-    return to_text(
-        {{"weights", weights}, {"total", annotated.total}, {"fingerprints", fingerprints}});
+    return to_text({{"weights", weights},
+                    {"thorough", thorough},
+                    {"total", annotated.total},
+                    {"fingerprints", fingerprints}});
   }
 };
 
@@ -68,12 +72,13 @@ bool brings_a_label(const AnnotatedTask& task, const Finder& finder, const Confi
 /// The next task waits for each lesson, and one more example teaches less the more there are. So
 /// new annotations are saved up until they add a quarter, or are ten. Corrections never wait.
 bool is_due(const Seen& seen, const AnnotatedTasks& latest, const std::optional<Finder>& current,
-            const Config& config, bool eager) {
+            const Config& config, bool thorough) {
+  if (thorough && !seen.thorough) return true;
   std::size_t added = 0;
   for (const AnnotatedTask& task : latest.tasks) {
     const auto before = seen.fingerprints.find(std::to_string(task.id));
     if (before == seen.fingerprints.end()) {
-      if (eager || !current || brings_a_label(task, *current, config)) return true;
+      if (thorough || !current || brings_a_label(task, *current, config)) return true;
       ++added;
     } else if (before->second != task.fingerprint()) {
       return true;
@@ -127,7 +132,7 @@ Adaptation load_adaptation(const std::shared_ptr<const Model>& model, const fs::
 }
 
 std::optional<Finder> Lesson::finder(const std::shared_ptr<const Model>& model, const Finder& start,
-                                     const std::optional<Finder>& current, bool eager) const {
+                                     const std::optional<Finder>& current, bool thorough) const {
   const int id = project.name().id;
   const fs::path file = finder_file(folder);
   AnnotatedTasks annotated = project.latest();
@@ -139,7 +144,7 @@ std::optional<Finder> Lesson::finder(const std::shared_ptr<const Model>& model, 
     return version_of(start.version(), result);
   };
   if (seen.weights == weights(current) &&
-      !is_due(seen, annotated, current, project.config(), eager)) {
+      !is_due(seen, annotated, current, project.config(), thorough)) {
     return current;
   }
   project.add_older(annotated, finder_tasks);
@@ -153,7 +158,8 @@ std::optional<Finder> Lesson::finder(const std::shared_ptr<const Model>& model, 
   const std::vector<Example> examples = examples_of(segmenter, marked, progress);
   std::optional<Finder> result;
   if (std::ranges::any_of(examples, [](const Example& one) { return !one.animals.empty(); })) {
-    const std::vector<LazyImage> unlabelled = project.unlabelled();
+    // Pseudo-labels take longer than the next task waits.
+    const auto unlabelled = thorough ? project.unlabelled() : std::vector<LazyImage>();
     const std::string bytes =
         start.learn(segmenter, examples, {.unlabelled = unlabelled, .progress = progress})
             .serialize();
@@ -172,7 +178,7 @@ std::optional<Finder> Lesson::finder(const std::shared_ptr<const Model>& model, 
     spdlog::info("Project {} has no animal to learn from", id);
     fs::remove(file);
   }
-  state.save("seen", Seen::text_of(weights(result), annotated));
+  state.save("seen", Seen::text_of(weights(result), thorough, annotated));
   return result;
 }
 
@@ -182,7 +188,7 @@ std::shared_ptr<Segmenter> Lesson::refiner(const std::shared_ptr<const Model>& m
   const StateFolder state(file.parent_path(), lessons_format);
   AnnotatedTasks annotated = project.latest();
   project.add_older(annotated, refiner_tasks);
-  const std::string tried = Seen::text_of(std::to_string(steps), annotated);
+  const std::string tried = Seen::text_of(std::to_string(steps), true, annotated);
   if (state.load("tried") == tried) {
     spdlog::info("Project {}: the refiner has had these annotations already", project.name().id);
     return nullptr;

@@ -22,11 +22,12 @@ struct Lesson {
   Progress progress;
 
   /// The project's finder from now on: `start` taught its annotations, or `current` if that does
-  /// better on them or too little has changed. If `eager`, any change is enough.
+  /// better on them or too little has changed. If `thorough`, any change is enough, and it
+  /// also retrains on some tasks that have no annotation.
   [[nodiscard]] std::optional<Finder> finder(const std::shared_ptr<const Model>& model,
                                              const Finder& start,
                                              const std::optional<Finder>& current,
-                                             bool eager) const;
+                                             bool thorough) const;
 
   /// A segmenter with `model`'s refiner adapted. Null if that needs more clicks than before, or if
   /// these annotations have been tried already. Throws InputError if they are too few.

@@ -38,6 +38,10 @@ LazyImage image_in(const std::filesystem::path& file) {
   return {ContentKey::of(read_file(file)), [file] { return read_image(file); }};
 }
 
+bool any_by_a_person(const std::vector<AnnotatedAnimal>& animals) {
+  return std::ranges::count(animals, Origin::labelled, &Animal::origin) > 0;
+}
+
 std::vector<MarkedImage> read_examples(const std::filesystem::path& path,
                                        const ReadOptions& options) {
   ReadOptions searching = options;
@@ -48,7 +52,7 @@ std::vector<MarkedImage> read_examples(const std::filesystem::path& path,
     std::vector<AnnotatedAnimal> animals = stored.read().animals;
     std::erase_if(animals, std::not_fn(is_marked));
     any_animal |= !animals.empty();
-    if (std::ranges::count(animals, Origin::labelled, &Animal::origin) == 0) continue;
+    if (!any_by_a_person(animals)) continue;
     if (stored.file.empty()) {
       throw InputError(
           "{}: no picture was found for {}. Put it beside the annotations, or name its folder "

@@ -28,6 +28,9 @@ struct MarkedImage {
   static MarkedImage of(const StoredImage& marks) { return {marks, image_in(marks.file)}; }
 };
 
+/// If not, they are a model's results that nobody has reviewed.
+bool any_by_a_person(const std::vector<AnnotatedAnimal>& animals);
+
 /// The images at `path` on which a person has marked an animal. Exports also list images that
 /// nobody has labelled yet, or only a model, and those are left out. Every one is read, so that a
 /// fault is found early: InputError for a damaged mask, a missing picture or no animal at all.

@@ -134,15 +134,15 @@ class Run {
     if (output().single()) return false;
     const fs::path result = output().folder() / result_name(file);
     if (!fs::exists(result)) return false;
-    if (!output().is_foreign(result_name(file)) &&
-        LabelJob::has_kept(state_folder(), file.filename())) {
-      return false;
-    }
+    const bool was_ours = LabelJob::has_kept(state_folder(), file.filename());
+    if (was_ours && !output().is_foreign(result_name(file))) return false;
     try {
       // The picture is known, so no folder is searched for it.
       for (StoredImage& stored : read_annotations(result, {.images = file}).images) {
         stored.file = file;
-        std::ignore = stored.read();
+        const std::vector<AnnotatedAnimal> animals = stored.read().animals;
+        // A bare file shows an empty pen only if someone has rubbed our results out of it.
+        if (animals.empty() ? !was_ours : !any_by_a_person(animals)) continue;
         const MarkedImage example = MarkedImage::of(stored);
         std::erase_if(examples_,
                       [&](const auto& one) { return one.image.key == example.image.key; });

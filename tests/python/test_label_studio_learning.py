@@ -118,6 +118,7 @@ def test_a_project_is_learned_from_its_reviewed_annotations_and_kept(tmp_path):
             server.wait_for_log("at LABEL_STUDIO_URL is another one")
             hint(server, "START_TRAINING")
             server.wait_for_log("the refiner was not adapted: Too little to learn from")
+            server.wait_for_log(r"(?s)learned to find.*learned to find")
 
         with project.serve(tmp_path) as server:
             assert clicked_label(server) == ["bos"]
