@@ -26,8 +26,6 @@ constexpr double tile_overlap = 0.1;
 constexpr double long_tokens = 24;
 constexpr double afar_side = 448;
 
-constexpr double found_score = likely_animal;
-
 double tokens_across(const Embedding& embedding) {
   return std::sqrt(embedding.encoding->features.whole().tokens());
 }
@@ -90,8 +88,8 @@ float doubt_of(const std::vector<Outlined>& all, const Opinion& opinion,
   double covered = 0;
   for (const Mask& mask : known) covered += mask.area();
   for (const Outlined& one : all) {
-    torn += std::max(0.0, 1 - std::abs(one.score - found_score) / 0.3);
-    if (one.score >= found_score) covered += one.mask.area();
+    torn += std::max(0.0, 1 - std::abs(one.score - likely_animal) / 0.3);
+    if (one.score >= likely_animal) covered += one.mask.area();
   }
   const LogitMap& foreground = opinion.foreground;
   const double expected =
@@ -146,8 +144,8 @@ Finder::State::State(std::shared_ptr<const Model> model, OneShot learned)
 }
 
 std::vector<Outlined> Finder::State::search(const Embedding& embedding, const Opinion& whole,
-                                            const LazyImage& image,
-                                            std::span<const Mask> known) const {
+                                            const LazyImage& image, std::span<const Mask> known,
+                                            const Progress& progress) const {
   const Networks& networks = model->networks();
   std::vector<Outlined> all = outline_candidates(networks, *embedding.encoding, whole, known);
   if (std::ranges::any_of(whole.candidates, [&](auto& one) { return is_long(one, embedding); })) {
@@ -165,11 +163,13 @@ std::vector<Outlined> Finder::State::search(const Embedding& embedding, const Op
 
   // Large animals stand as they were seen from afar, and small ones are looked for again.
   std::erase_if(all, [&](const Outlined& one) {
-    return one.score < found_score || share_of(one.mask) * tokens_across(embedding) < small_tokens;
+    return one.score < likely_animal ||
+           share_of(one.mask) * tokens_across(embedding) < small_tokens;
   });
   const Image picture = full_picture(embedding, image);
   const double input_pixels = std::pow(tokens_across(embedding) * fcn::token_pixels, 2);
   for (int index = 0; index < tiles * tiles; ++index) {
+    if (progress) progress("looking", index, tiles * tiles);
     const cv::Rect tile = tile_of(picture.size(), tiles, index);
     const double pixels = input_pixels * tiles * tiles * tile.area() / picture.total();
     const Encoding closer(networks, picture, tile, input_size_for(tile.size(), pixels));
@@ -194,19 +194,19 @@ const std::string& Finder::version() const { return state_->version; }
 
 const std::vector<std::string>& Finder::labels() const { return state_->labels; }
 
-Findings Finder::find(Segmenter& segmenter, const LazyImage& image,
-                      std::span<const Mask> known) const {
+Findings Finder::find(Segmenter& segmenter, const LazyImage& image, std::span<const Mask> known,
+                      const Progress& progress) const {
   if (!state_->head.trained()) {
     throw InputError(
         "Finding animals with no example needs the 'tiny' model: use that, or label an example");
   }
   const auto embedding = segmenter.embed(image.key, image.load);
   const Opinion opinion = state_->head.look(Seen::of(*embedding->encoding));
-  const std::vector<Outlined> all = state_->search(*embedding, opinion, image, known);
+  const std::vector<Outlined> all = state_->search(*embedding, opinion, image, known, progress);
   Findings findings{.doubt = doubt_of(all, opinion, known),
                     .likeness = likeness_of(*embedding->encoding)};
   for (const Outlined& one : all) {
-    if (one.score < found_score ||
+    if (one.score < likely_animal ||
         findings.animals.size() + known.size() >= limits::animals_per_frame)
       break;
     findings.animals.push_back({one.mask, labels()[opinion.class_of(one.mask)], one.score});

@@ -85,9 +85,11 @@ class Finder {
                              const LearnOptions& options = {}) const;
 
   /// `known` are animals that are outlined already: they are not found again, nor overlapped.
+  /// An image in tiles takes seconds, so `progress` is called between them, as it is in learning.
   /// Throws InputError if it has had no example and the model is not the one it was trained on.
   [[nodiscard]] Findings find(Segmenter& segmenter, const LazyImage& image,
-                              std::span<const Mask> known = {}) const;
+                              std::span<const Mask> known = {},
+                              const Progress& progress = {}) const;
 
   /// The label of an animal that was outlined some other way.
   [[nodiscard]] std::string label_of(const Embedding& embedding, const Mask& mask) const;

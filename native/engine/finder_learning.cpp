@@ -16,13 +16,12 @@ constexpr int most_examples = 40;
 constexpr int first_steps = 100;
 constexpr int first_views = 12;
 constexpr int view_side = 448;
-constexpr double boldness = 1;
 
 constexpr int pseudo_views = 2;
-constexpr int pseudo_steps = 100;
+constexpr int pseudo_steps = 60;
 /// Between these scores, an outline is neither taught nor denied.
 constexpr double sure_score = 0.6;
-constexpr double hopeless_score = 0.15;
+constexpr double hopeless_score = 0.45;
 
 std::string label_of_animal(const FoundAnimal& animal) {
   return animal.label.empty() ? std::string(any_animal) : animal.label;
@@ -115,12 +114,10 @@ struct Sampler {
   std::vector<Sample> samples;
 };
 
-/// Outlines that the head and the decoder are sure of are taught, and whatever else might be an
-/// animal is ignored.
-Truth pseudo_labels(const std::vector<Outlined>& all, const Opinion& opinion, cv::Size size) {
+/// Outlines that the head and the decoder are sure of are taught, and borderline ones are ignored.
+/// Weaker ones count as background: ignoring those too teaches the head to find too much.
+Truth pseudo_labels(const std::vector<Outlined>& all, const Opinion& opinion) {
   Truth truth;
-  LogitMap maybe{opinion.foreground.logits + 1, opinion.foreground.area};
-  truth.ignored = maybe.mask(size);
   for (const Outlined& one : all) {
     if (one.score >= sure_score) {
       truth.animals.push_back(one.mask);
@@ -138,20 +135,29 @@ Finder Finder::learn(Segmenter& segmenter, std::span<const Example> examples,
                      const LearnOptions& options) const {
   const Syllabus syllabus(examples);
   const auto& model = state_->model;
-  const OneShot start(model, syllabus.stored_in(state_->head.file(), syllabus.labels == labels()));
+  const State start(model,
+                    {model, syllabus.stored_in(state_->head.file(), syllabus.labels == labels())});
   const double effort = std::sqrt(syllabus.chosen.size());
 
-  Sampler labelled{start, syllabus.animal_share, options};
+  Sampler labelled{start.head, syllabus.animal_share, options};
   for (const std::size_t index : syllabus.chosen) {
     const Example& example = examples[index];
     const auto embedding = segmenter.embed(example.image.key, example.image.load);
     if (options.progress) options.progress("looking", std::ssize(labelled.samples), 0);
-    const Truth truth = start.doubting_the_unlabelled(
-        Seen::of(*embedding->encoding), syllabus.truth_of(example, embedding->image_size));
+    const Seen seen = Seen::of(*embedding->encoding);
+    Truth truth =
+        start.head.doubting_the_unlabelled(seen, syllabus.truth_of(example, embedding->image_size));
+    if (start.head.trained() && !truth.animals.empty() &&
+        tiles_for(syllabus.animal_share, *embedding) > 1) {
+      // Unlabelled animals that are this small show only in the tiles.
+      for (const Outlined& other : start.search(*embedding, start.head.look(seen), example.image,
+                                                truth.animals, options.progress))
+        truth.ignored = united(truth.ignored, other.mask);
+    }
     labelled.add(*embedding, example.image, truth, cvCeil(first_views / effort), false);
   }
-  const Tuning tuning{cvRound(first_steps * effort), options.seed, options.progress, boldness};
-  const auto tuned = std::make_shared<State>(model, start.tuned(labelled.samples, tuning));
+  const Tuning tuning{cvRound(first_steps * effort), options.seed, options.progress};
+  const auto tuned = std::make_shared<State>(model, start.head.tuned(labelled.samples, tuning));
 
   Sampler pseudo{tuned->head, syllabus.animal_share, options};
   for (const std::size_t index : spread(options.unlabelled.size(), most_unlabelled)) {
@@ -164,12 +170,12 @@ Finder Finder::learn(Segmenter& segmenter, std::span<const Example> examples,
     }
     if (options.progress) options.progress("looking", std::ssize(pseudo.samples), 0);
     const Opinion opinion = tuned->head.look(Seen::of(*embedding->encoding));
-    const Truth truth = pseudo_labels(tuned->search(*embedding, opinion, image, {}), opinion,
-                                      embedding->image_size);
+    const Truth truth =
+        pseudo_labels(tuned->search(*embedding, opinion, image, {}, options.progress), opinion);
     if (!truth.animals.empty()) pseudo.add(*embedding, image, truth, pseudo_views, true);
   }
   if (pseudo.samples.empty()) return Finder(tuned);
-  const Tuning again{pseudo_steps, options.seed + 1, options.progress, boldness};
+  const Tuning again{pseudo_steps, options.seed + 1, options.progress};
   return Finder(std::make_shared<State>(
       model, tuned->head.retrained(labelled.samples, pseudo.samples, again)));
 }

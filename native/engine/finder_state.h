@@ -12,8 +12,8 @@ struct Finder::State {
 
   /// Every outline that the head leads to, doubtful ones too, the surest first.
   [[nodiscard]] std::vector<Outlined> search(const Embedding& embedding, const Opinion& whole,
-                                             const LazyImage& image,
-                                             std::span<const Mask> known) const;
+                                             const LazyImage& image, std::span<const Mask> known,
+                                             const Progress& progress) const;
 
   std::shared_ptr<const Model> model;
   OneShot head;

@@ -6,7 +6,6 @@
 #include "engine/look_alikes.h"
 #include "engine/small_networks.h"
 #include "kernels/parallel.h"
-#include "learn/training.h"
 
 namespace herdmask {
 namespace {

@@ -54,8 +54,10 @@ def test_small_animals_in_a_large_frame_are_found_once_each(model, data):
     place = np.s_[900:1260, 1600:2240]  # Where tiles meet.
     frame[place] = Image.fromarray(rgb).resize((640, 360), Image.Resampling.BOX)
     truth[place] = Image.fromarray(ids).resize((640, 360), Image.Resampling.NEAREST)
-    found, pigs = model.finder().find(frame), len(np.unique(truth)) - 1
-    assert matched(found, truth) >= 0.7 * pigs and len(found) <= pigs + 2
+    pigs = np.unique(truth)[1:]
+    for finder in (model.finder(), model.learn([(frame, np.isin(truth, pigs[:3]) * truth)])):
+        found = finder.find(frame)
+        assert matched(found, truth) >= 0.7 * len(pigs) and len(found) <= len(pigs) + 2
 
 
 def test_an_animal_that_fills_the_picture_comes_out_whole(model, data):
