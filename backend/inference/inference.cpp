@@ -146,7 +146,9 @@ Found Inference::find(const Picture& picture, const Finder& finder, std::span<co
     const Image pixels = engine.cached(picture.key) ? Image() : picture.decode();
     const LazyImage image{picture.key, [&] { return pixels.empty() ? picture.decode() : pixels; }};
     step([&] { return engine.embed(image.key, image.load); });
-    static_cast<Findings&>(found) = step([&] { return finder.find(engine, image, known); });
+    const Progress give_way = [this](auto...) { between_steps(); };
+    static_cast<Findings&>(found) =
+        step([&] { return finder.find(engine, image, known, give_way); });
     return found;
   });
 }

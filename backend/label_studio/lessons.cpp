@@ -97,11 +97,12 @@ std::vector<Mask> masks_of(const std::vector<FoundAnimal>& animals, const std::s
 }
 
 /// An animal counts only under its own label.
-double f1_of(const Finder& finder, Segmenter& segmenter, const std::vector<Example>& examples) {
+double f1_of(const Finder& finder, Segmenter& segmenter, const std::vector<Example>& examples,
+             const Progress& progress) {
   Matches matches;
   for (const std::size_t index : spread(examples.size(), most_judged)) {
     const Example& example = examples[index];
-    const Findings findings = finder.find(segmenter, example.image);
+    const Findings findings = finder.find(segmenter, example.image, {}, progress);
     const int expected = matches.expected + static_cast<int>(example.animals.size());
     for (const std::string& label : finder.labels()) {
       matches += Matches::of(masks_of(findings.animals, label), masks_of(example.animals, label),
@@ -164,8 +165,8 @@ std::optional<Finder> Lesson::finder(const std::shared_ptr<const Model>& model, 
         start.learn(segmenter, examples, {.unlabelled = unlabelled, .progress = progress})
             .serialize();
     result.emplace(model, bytes, file.string());
-    const double before = current ? f1_of(*current, segmenter, examples) : 0;
-    const double after = current ? f1_of(*result, segmenter, examples) : 1;
+    const double before = current ? f1_of(*current, segmenter, examples, progress) : 0;
+    const double after = current ? f1_of(*result, segmenter, examples, progress) : 1;
     if (after < before - chance_f1) {
       spdlog::info("Project {}: kept its finder, as the new one has an F1 of {:.2f} against {:.2f}",
                    id, after, before);

@@ -211,11 +211,15 @@ LabelSummary LabelJob::label(std::span<const ImageToLabel> images) {
     const Channel<Piece>::Closer stops_reading(decoded);
     const Channel<Piece>::Closer ends_writing(found);
     for (std::int64_t done = 0;; ++done) {
-      if (progress_) progress_("Labelling", done, std::ssize(images));
+      const auto report = [&](auto...) {
+        if (progress_) progress_("Labelling", done, std::ssize(images));
+      };
+      report();
       std::optional<Piece> piece = decoded.receive();
       if (!piece) break;
       if (piece->computed) {
-        piece->findings = finder_.find(segmenter_, {piece->key, [&] { return piece->pixels; }});
+        piece->findings =
+            finder_.find(segmenter_, {piece->key, [&] { return piece->pixels; }}, {}, report);
         piece->pixels.release();
       }
       if (!found.send(std::move(*piece))) break;
