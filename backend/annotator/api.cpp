@@ -171,7 +171,9 @@ Response Api::prepare(const Call& call) {
 
 Response Api::outline(const Call& call) {
   const Json body = call.body();
-  const Outline found = inference_.outline(workspace_.picture(subject_of(call)),
+  const Subject subject = subject_of(call);
+  if (subject.clip) subject.clip->note_click();
+  const Outline found = inference_.outline(workspace_.picture(subject),
                                            [&](cv::Size size) { return prompt_from(body, size); });
   return with_engine_time(reply(rings_json(to_polygons(found.mask))), found.engine_time);
 }

@@ -145,7 +145,18 @@ void Clip::pause() {
   timeline_.following = timeline_.running = false;
 }
 
+void Clip::note_click() {
+  const std::lock_guard lock(mutex_);
+  held_until_ = Clock::now() + std::chrono::seconds(3);
+}
+
+bool Clip::is_held() const {
+  const std::lock_guard lock(mutex_);
+  return Clock::now() < held_until_;
+}
+
 void Clip::restart() {
+  held_until_ = {};
   Seeds seeds;
   for (const auto& [frame, animals] : labels_) {
     for (const AnnotatedAnimal& animal : animals)
@@ -190,6 +201,8 @@ void Clip::follow(const Seeds& seeds, const std::stop_token& stop) {
 
   // A frame at a time, so that other long work gets its turns.
   for (auto summed = Clock::now();;) {
+    while (is_held() && !stop.stop_requested())
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
     std::optional<TrackedFrame> frame;
     inference_.run(http::Priority::long_job, [&](Segmenter&) { frame = job.next(); });
     report([&] {

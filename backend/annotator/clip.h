@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -54,11 +55,15 @@ class Clip {
 
   void track();
   void pause();
+  /// Holds tracking back for a moment. Its steps would delay a correction's further clicks, and
+  /// saving the correction makes them void.
+  void note_click();
 
  private:
   void read_labels();
   void restart();
   void follow(const Seeds& seeds, const std::stop_token& stop);
+  [[nodiscard]] bool is_held() const;
   [[nodiscard]] std::filesystem::path state_folder() const;
   [[nodiscard]] std::vector<AnnotatedAnimal> tracked_locked(int frame) const;
 
@@ -73,6 +78,7 @@ class Clip {
   mutable std::mutex mutex_;
   std::map<int, std::vector<AnnotatedAnimal>> labels_;
   Timeline timeline_;
+  std::chrono::steady_clock::time_point held_until_;
   FrameStore store_;
   std::unique_ptr<FrameSource> job_frames_;  ///< The worker's alone.
   std::jthread worker_;

@@ -184,6 +184,18 @@ def test_two_tabs_do_not_overwrite_each_other(context, pens):
         expect(second.banner).to_be_hidden()
 
 
+def test_it_works_behind_a_password(browser, pens):
+    login = {"username": "me", "password": "hay-bale"}
+    with (
+        Annotator(pens, env={"HERDMASK_PASSWORD": login["password"]}) as server,
+        browser.new_context(http_credentials=login) as context,
+    ):
+        tab = Tab(context, server)
+        tab.shows("pen 1.png")
+        tab.outline(*PINK)
+        assert iou(saved_masks(pens / "pen 1.json")[1], TRUTH[0]) > 0.9
+
+
 def test_work_outlasts_a_killed_server(context, pens, tmp_path):
     port = free_port()
     with Annotator(pens, port=port) as server:
@@ -256,6 +268,11 @@ def test_a_clip_is_tracked_corrected_and_exported(context, tmp_path):
         masks = masks_in(tab.export("png", tmp_path))
         assert min(scores(masks, 0, range(frames))) > 0.85
         assert max(scores(masks, 1, range(6, frames))) < 0.5
+
+        doubtful = server.api("GET", f"timeline/{server.keys()[video.name]}").json()["doubtful"]
+        tab.press("n", "n")
+        assert tab.frame() in [one["frame"] for one in doubtful]
+        expect(tab.page.locator("#hint")).to_contain_text("Check animal")
 
         strip = tab.page.locator("#strip")
         strip.click(position={"x": strip.bounding_box()["width"] * 6.5 / frames, "y": 10})

@@ -40,7 +40,7 @@ function extent() {
   const { timeline, items } = app;
   if (!timeline) {
     const photos = items?.filter(({ video, labelled }) => labelled && !video).length ?? 0;
-    return `The animals of ${plural(photos, "labelled photo")}. Suggestions are left out until you accept them.`;
+    return `The animals of ${plural(photos, "labelled photo")}. Suggestions are left out, and so are other tools' points and lines.`;
   }
   const { count, reached } = timeline;
   if (reached === count) return `All ${plural(count, "frame")} of this video.`;

@@ -51,7 +51,8 @@ function wantsPreview() {
   const idle =
     !app.loading && !app.playing && !isEditing() && ["none", "pressed"].includes(gesture.kind);
   const free = sheet?.ready && !sheet.now.draft && !sheet.stored.locked && !app.hovered;
-  return Boolean(app.previewing && idle && free && pointer && isInside(pointer));
+  const wanted = app.previewing && !app.timeline?.running; // It would hold the tracker up.
+  return Boolean(wanted && idle && free && pointer && isInside(pointer));
 }
 
 /** One request at a time, for wherever the pointer is by then, so a click never waits behind many. */
