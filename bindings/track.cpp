@@ -105,10 +105,11 @@ Seeds seeds_of(const std::map<int, FrameSeed>& given) {
 }
 
 std::unique_ptr<Tracks> track(const Segmenter& segmenter, const fs::path& video,
-                              const GivenSeeds& given, int first, std::optional<int> last, int step,
+                              const std::optional<GivenSeeds>& given, bool find_new, int first,
+                              std::optional<int> last, int step,
                               const std::optional<fs::path>& state) {
-  const auto* file = std::get_if<fs::path>(&given);
-  Seeds seeds = file == nullptr ? seeds_of(std::get<0>(given)) : Seeds();
+  const auto* file = given ? std::get_if<fs::path>(&*given) : nullptr;
+  Seeds seeds = given && file == nullptr ? seeds_of(std::get<0>(*given)) : Seeds();
   const py::gil_scoped_release unlocked;
   auto frames = open_frames(video, {.progress = heed_ctrl_c});
   if (file != nullptr) {
@@ -119,7 +120,8 @@ std::unique_ptr<Tracks> track(const Segmenter& segmenter, const fs::path& video,
   }
   return std::make_unique<Tracks>(
       std::move(frames), std::move(seeds), tracking_with(segmenter.model()),
-      TrackOptions{{first, last, step}, state.value_or(fs::path()), heed_ctrl_c});
+      TrackOptions{
+          {first, last, step}, state.value_or(fs::path()), heed_ctrl_c, find_new || !given});
 }
 
 }  // namespace
@@ -160,6 +162,9 @@ void bind_track(py::module_& module, ModelClass& model) {
           },
           "The frames so far that are most worth checking, ranked.")
       .def_property_readonly(
+          "best_to_label", [](Tracks& self) { return self.summary().best_to_label; },
+          "The unlabelled frame so far that would make the best seed, or None.")
+      .def_property_readonly(
           "damaged",
           [](Tracks& self) {
             std::vector<std::pair<int, int>> spans;
@@ -170,10 +175,12 @@ void bind_track(py::module_& module, ModelClass& model) {
           "The first and last frame of each damaged stretch so far.");
 
   model.def(
-      "track", &track, py::arg("video"), py::arg("seeds"), py::kw_only(), py::arg("first") = 0,
-      py::arg("last") = py::none(), py::arg("step") = 1, py::arg("state") = py::none(),
+      "track", &track, py::arg("video"), py::arg("seeds") = py::none(), py::kw_only(),
+      py::arg("find_new") = false, py::arg("first") = 0, py::arg("last") = py::none(),
+      py::arg("step") = 1, py::arg("state") = py::none(),
       "Follows animals both ways through a video or a folder of frames. `seeds` is a file, or "
-      "gives for each labelled frame an array of ids or a mask for each id. With a `state` "
+      "gives for each labelled frame an array of ids or a mask for each id. With `find_new`, or "
+      "with no seeds, every other animal gets a track too. With a `state` "
       "folder, a later call reuses all that its seeds leave unchanged.");
 }
 

@@ -16,6 +16,7 @@ add_executable(herdmask
   progress_bar.cpp
   segment.cpp
   track.cpp
+  tracker_options.cpp
   serve.cpp
   server_jobs.cpp
   train.cpp

@@ -8,6 +8,7 @@
 
 #include "cli/command.h"
 #include "cli/progress_bar.h"
+#include "cli/tracker_options.h"
 
 namespace herdmask::cli {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 using Report = nlohmann::ordered_json;
 
 struct EvaluateTrackCommand {
-  ModelOptions model;
+  TrackerOptions tracker;
   TrackEvaluationOptions evaluation;
   bool json = false;
 };
@@ -119,11 +120,11 @@ void add_evaluate_track(CLI::App& evaluate) {
                   "Score the masks in this folder's NAME/ instead of tracking")
       ->excludes(out);
   command.add_flag("--json", options->json, "Print JSON, with each animal's scores from 0 to 1");
-  add_model_options(command, options->model);
+  add_tracker_options(command, options->tracker);
   command.callback([options] {
     options->evaluation.progress = progress_bar();
-    const auto sequences = evaluate_tracking(
-        options->evaluation, [&] { return tracking_with(load_model(options->model)); });
+    const auto sequences =
+        evaluate_tracking(options->evaluation, [&] { return load_tracking(options->tracker); });
     (options->json ? print_json : print_table)(sequences);
   });
 }

@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/progress_bar.h"
+#include "cli/tracker_options.h"
 #include "common/error.h"
 #include "formats/text.h"
 #include "jobs/track_files.h"
@@ -12,7 +13,7 @@ namespace herdmask::cli {
 namespace {
 
 struct TrackCommand {
-  ModelOptions model;
+  TrackerOptions tracker;
   TrackFilesOptions files;
   std::vector<std::string> clicks;
   std::vector<std::string> boxes;
@@ -47,11 +48,14 @@ std::vector<Prompt> prompts_of(const TrackCommand& command) {
 
 void print_json(const TrackSummary& summary, double seconds) {
   using Report = nlohmann::ordered_json;
-  Report report{{"frames", summary.frames},
-                {"computed", summary.computed},
-                {"seconds", seconds},
-                {"damaged", Report::array()},
-                {"check", Report::array()}};
+  Report report{
+      {"frames", summary.frames},
+      {"computed", summary.computed},
+      {"seconds", seconds},
+      {"newcomers", summary.newcomers},
+      {"best_to_label", summary.best_to_label ? Report(*summary.best_to_label) : Report()},
+      {"damaged", Report::array()},
+      {"check", Report::array()}};
   for (const auto& [first, last] : summary.damaged) {
     report["damaged"].push_back({{"first", first}, {"last", last}});
   }
@@ -61,9 +65,13 @@ void print_json(const TrackSummary& summary, double seconds) {
   fmt::print("{}\n", report.dump(2));
 }
 
-void print_text(const TrackSummary& summary, double seconds) {
+void print_text(const TrackSummary& summary, double seconds, bool finding) {
   fmt::print("Tracked {} frame{} in {:.1f} s{}\n", summary.frames, summary.frames == 1 ? "" : "s",
              seconds, summary.computed < summary.frames ? ", reusing saved work" : "");
+  if (finding)
+    fmt::print("Found {} animal{} without a seed\n", summary.newcomers,
+               summary.newcomers == 1 ? "" : "s");
+  if (summary.best_to_label) fmt::print("Best frame to label: {}\n", *summary.best_to_label);
   print_frames_to_check(summary);
 }
 
@@ -72,9 +80,10 @@ void track(TrackCommand& command) {
   command.files.pointed_out = prompts_of(command);
   command.files.progress = interruptible_progress_bar();
   const TrackSummary summary =
-      track_files(command.files, [&] { return tracking_with(load_model(command.model)); });
+      track_files(command.files, [&] { return load_tracking(command.tracker); });
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  (command.json ? print_json : print_text)(summary, taken.count());
+  if (command.json) return print_json(summary, taken.count());
+  print_text(summary, taken.count(), command.files.finds_new());
 }
 
 }  // namespace
@@ -90,7 +99,7 @@ void print_frames_to_check(const TrackSummary& summary) {
 void add_track(CLI::App& app) {
   const auto options = std::make_shared<TrackCommand>();
   TrackFilesOptions& files = options->files;
-  CLI::App& command = *app.add_subcommand("track", "Follow labelled animals through a video");
+  CLI::App& command = *app.add_subcommand("track", "Follow animals through a video");
   const auto add_list = [&](const std::string& name, auto& list, const std::string& form,
                             const std::string& help) {
     return command.add_option(name, list, help + "; may be repeated")
@@ -105,6 +114,9 @@ void add_track(CLI::App& app) {
   command.add_option("--seed-frame", files.seed_frame,
                      "The frame of --click, --box and a seed that names none (default: the first)");
   add_list("--label", files.labels, "NAME", "Track only the seed's animals with this label");
+  command.add_flag(
+      "--find-new", files.find_new,
+      "Also track every other animal, as it comes into view; implied if nothing is seeded");
   add_list("--out", files.out, "PATH", "A folder, an annotation file or an overlay .mp4")
       ->required();
   add_format_option(command, files.format);
@@ -112,7 +124,7 @@ void add_track(CLI::App& app) {
   command.add_option("--last", files.range.last, "The last frame to track (default: the end)");
   command.add_option("--step", files.range.step, "Track only every Nth frame");
   command.add_flag("--json", options->json, "Print the summary as JSON");
-  add_model_options(command, options->model);
+  add_tracker_options(command, options->tracker);
   command.callback([options] { track(*options); });
 }
 

@@ -14,6 +14,9 @@ namespace {
 
 using http::JsonView;
 
+/// Every call saves and restores the whole state, which lessons would make many times as large.
+const PropagatorOptions briefly{.learning = Learning::off};
+
 struct Memory {
   std::string checkpoint;
   cv::Size size;
@@ -79,7 +82,7 @@ Memory start(Segmenter& engine, const Embedding& embedding, const Image& image,
     state->animal = static_cast<int>(frame.labelled.size()) + 1;
     frame.labelled.push_back({state->animal, engine.segment(embedding, {.box = state->box}).mask});
   }
-  Propagator propagator(engine.model());
+  Propagator propagator(engine.model(), briefly);
   return step(propagator, std::move(frame), states);
 }
 
@@ -101,7 +104,7 @@ http::Response BoxTracker::track(const JsonView& call) {
     for (const auto& [name, members] : groups) {
       const auto memory = memories_.find<Memory>(ContentKey::of(name));
       if (memory && memory->size == image.size()) {
-        Propagator propagator(engine.model(), memory->checkpoint);
+        Propagator propagator(engine.model(), memory->checkpoint, briefly);
         remember(step(propagator, {.image = image}, members), members);
       } else {
         starting.insert(starting.end(), members.begin(), members.end());

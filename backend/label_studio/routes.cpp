@@ -169,7 +169,8 @@ class Backend : public std::enable_shared_from_this<Backend> {
     inference_.run(http::Priority::long_job, [&](Segmenter& engine) {
       spdlog::info("Tracking boxes through {} frames", frames.count());
       const TrackOptions options{.progress = [&](auto...) { inference_.between_steps(); }};
-      regions = boxes.track(frames, tracking_with(engine.model()), options, deadline);
+      regions = boxes.track(frames, tracking_with(engine.model(), {.learning = Learning::off}),
+                            options, deadline);
     });
     return prediction(call, std::move(regions), 1);
   }

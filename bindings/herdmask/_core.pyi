@@ -68,6 +68,8 @@ class Tracks:
     @property
     def to_check(self) -> list[int]: ...
     @property
+    def best_to_label(self) -> int | None: ...
+    @property
     def damaged(self) -> list[tuple[int, int]]: ...
 
 class Model:
@@ -85,8 +87,12 @@ class Model:
     def track(
         self,
         video: str | PathLike[str],
-        seeds: Mapping[int, NDArray[Any] | Mapping[int, NDArray[Any]]] | str | PathLike[str],
+        seeds: Mapping[int, NDArray[Any] | Mapping[int, NDArray[Any]]]
+        | str
+        | PathLike[str]
+        | None = None,
         *,
+        find_new: bool = False,
         first: int = 0,
         last: int | None = None,
         step: int = 1,

@@ -7,8 +7,12 @@ herdmask_library(engine
     finder.cpp
     finder_learning.cpp
     flow.cpp
+    frame_result.cpp
+    head_sighting.cpp
     key_frame.cpp
+    lesson.cpp
     look_alikes.cpp
+    lookout.cpp
     model.cpp
     one_shot.cpp
     openings.cpp
@@ -25,7 +29,9 @@ herdmask_library(engine
     shape.cpp
     sighting.cpp
     shared_cache.cpp
+    survey.cpp
     track.cpp
+    track_learner.cpp
     tracking_state.cpp
     turns.cpp
     ua_mhff_outliner.cpp

@@ -40,7 +40,7 @@ class Filler {
     if (disputed.empty()) return worst;
 
     for (auto& [id, shape] :
-         KeyFrame::outline(stretch_.networks, stretch_.tracks, *frames_[middle].input, expected)) {
+         KeyFrame::outline(*stretch_.networks, stretch_.tracks, *frames_[middle].input, expected)) {
       // Flow knows whose animal is whose, so a track that strays onto another's is not believed.
       const bool strayed = std::ranges::any_of(shapes, [&](const auto& other) {
         return iou(shape, other.second) > std::max(0.5F, iou(shape, expected.at(id)));

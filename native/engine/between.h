@@ -17,7 +17,7 @@ struct Stretch {
     Shapes shapes;                 ///< Given for the two ends.
   };
 
-  const Networks& networks;
+  const Networks* networks;  ///< May be null if no frame lies between.
   const Tracks& tracks;
   /// For flow; none if no animal was to be seen at the start.
   std::optional<View> view;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "engine/head_sighting.h"
 #include "kernels/parallel.h"
 
 namespace herdmask {
@@ -86,15 +87,18 @@ float continuity_of(int id, const Shape& shape, const KeyFrame::Hints& hints) {
 
 }  // namespace
 
-KeyFrame::KeyFrame(const Networks& networks, const Tracks& tracks, const FrameToTrack& frame,
+KeyFrame::KeyFrame(const Eyes& eyes, const Tracks& tracks, const FrameToTrack& frame,
                    const Hints& hints)
-    : networks_(networks), frame_(frame) {
+    : networks_(eyes.networks), frame_(frame) {
   std::map<int, Whereabouts> places = plan(tracks, hints);
-  if (hints.search) search_whole_frame(tracks, hints, places);
-
-  Findings found = look(networks, tracks, frame, places, hints.expected);
-  encoding_ = std::move(found.encoding);
-  finds_ = std::move(found.finds);
+  if (networks_ == nullptr) {
+    look_with_head(eyes, places, hints);
+  } else {
+    if (hints.search) search_whole_frame(tracks, hints, places);
+    Findings found = look(*networks_, tracks, frame, places, hints.expected);
+    encoding_ = std::move(found.encoding);
+    finds_ = std::move(found.finds);
+  }
   for (const auto& [id, find] : finds_) {
     if (!find.shape.empty() && is_same_animal(id, find.shape, hints)) shapes_[id] = find.shape;
   }
@@ -122,6 +126,8 @@ std::map<int, Whereabouts> KeyFrame::plan(const Tracks& tracks, const Hints& hin
       const cv::Rect2f expected = shape_or_none(hints.expected, id).box;
       const bool whole = course.area > 0.85F * course.full_area;
       places[id] = course.round(whole && !expected.empty() ? expected : expected | course.box);
+    } else if (course.lost() && hints.expected.contains(id)) {
+      places[id] = course.round(hints.expected.at(id).box);
     } else if (course.lost() && (hints.search || course.frames_unseen <= Course::brief_loss)) {
       places[id] = course.whereabouts(frame_size);
     }
@@ -146,15 +152,13 @@ std::map<int, Whereabouts> KeyFrame::plan(const Tracks& tracks, const Hints& hin
 void KeyFrame::search_whole_frame(const Tracks& tracks, const Hints& hints,
                                   std::map<int, Whereabouts>& places) {
   const cv::Size frame_size = frame_.image.size();
-  std::optional<Encoding> whole;
+  const View view = View::whole(frame_size);
   for (auto& [id, place] : places) {
     Course& course = courses_[id];
     if (!course.lost() || shapes_.contains(id)) continue;
-    if (!whole)
-      whole.emplace(networks_, frame_.image, View::whole(frame_size).area,
-                    View::whole(frame_size).input_size);
+    if (!whole_) whole_.emplace(*networks_, frame_.image, view.area, view.input_size);
     const Shape shape =
-        find_animal(networks_, *whole, whole->features.whole(), tracks.at(id), {}).shape;
+        find_animal(*networks_, *whole_, whole_->features.whole(), tracks.at(id), {}).shape;
     const bool has_a_track = std::ranges::any_of(hints.expected, [&](const auto& other) {
       return containment(shape, other.second) > same_animal;
     });
@@ -164,6 +168,19 @@ void KeyFrame::search_whole_frame(const Tracks& tracks, const Hints& hints,
     } else if (shape.score > score_of_a_rival) {
       course.note_rival(shape);
     }
+  }
+}
+
+void KeyFrame::look_with_head(const Eyes& eyes, const std::map<int, Whereabouts>& places,
+                              const Hints& hints) {
+  const auto labelled = [&](int id) { return shapes_.contains(id); };
+  if (std::ranges::all_of(places | std::views::keys, labelled)) return;
+  Shapes expected = shapes_;
+  expected.insert(hints.expected.begin(), hints.expected.end());
+  if (hints.before != nullptr) expected.insert(hints.before->begin(), hints.before->end());
+  const Shapes found = find_with_head(eyes.head(), frame_.image, places, expected);
+  for (const int id : places | std::views::keys) {
+    if (!labelled(id)) finds_[id].shape = shape_or_none(found, id);
   }
 }
 
@@ -244,7 +261,8 @@ void KeyFrame::commit(Tracks& tracks) const {
       track.course.lose(frame_.image.size());
     }
   }
-  for_each_animal(networks_, std::ssize(present), [&](std::int64_t index) {
+  if (networks_ == nullptr) return;
+  for_each_animal(*networks_, std::ssize(present), [&](std::int64_t index) {
     const int id = present[index];
     const Shape& shape = shapes_.at(id);
     auto& [course, memory] = tracks.at(id);
@@ -252,13 +270,13 @@ void KeyFrame::commit(Tracks& tracks) const {
     const sam2::Region region =
         encoding_->region_round(Whereabouts{shape.box, course.size}.surroundings(), 0);
     if (shape.origin == Origin::labelled) {
-      memory.label(networks_, *encoding_, region,
+      memory.label(*networks_, *encoding_, region,
                    std::ranges::find(frame_.labelled, id, &Animal::id)->mask);
     } else if (shape.score >= score_to_remember && !course.outgrown_by(shape) &&
                !course.mostly_hidden()) {
       Sighting settled = finds_.at(id).sighting;
       settled.map = shape.map;
-      memory.remember(networks_, *encoding_, region, settled);
+      memory.remember(*networks_, *encoding_, region, settled);
     }
   });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <vector>
@@ -10,14 +11,22 @@
 
 namespace herdmask {
 
+class OneShot;
+
 using Tracks = std::map<int, Track>;
+
+/// What outlines the animals: SAM's memory and decoder or, where `networks` is null, the head.
+struct Eyes {
+  const Networks* networks = nullptr;
+  std::function<const OneShot&()> head;
+};
 
 /// What the networks find on one frame, from one pass of the encoder. Nothing changes in the
 /// tracks until commit(), so a frame can be given up for a nearer one.
 class KeyFrame {
  public:
   struct Hints {
-    /// Where each animal to look for is likely to be.
+    /// Where each animal to look for is likely to be, a lost one included.
     Shapes expected;
     /// The last key frame's shapes, and the flow to it, if there are any.
     const Shapes* before = nullptr;
@@ -28,14 +37,16 @@ class KeyFrame {
   };
 
   /// For the frame that the tracks move on to.
-  KeyFrame(const Networks& networks, const Tracks& tracks, const FrameToTrack& frame,
-           const Hints& hints);
+  KeyFrame(const Eyes& eyes, const Tracks& tracks, const FrameToTrack& frame, const Hints& hints);
 
   /// For a frame between two key frames: outlines the `expected` animals, and nothing else.
   static Shapes outline(const Networks& networks, const Tracks& tracks, const FrameToTrack& frame,
                         const Shapes& expected);
 
   [[nodiscard]] const Shapes& shapes() const { return shapes_; }
+  /// What the encoder made of the part with the animals, and of the whole frame, if it was run.
+  [[nodiscard]] const std::optional<Encoding>& encoding() const { return encoding_; }
+  [[nodiscard]] const std::optional<Encoding>& whole() const { return whole_; }
   /// Whether an animal that was being followed is gone.
   [[nodiscard]] bool lost_any() const { return lost_any_; }
   /// The least IoU of an animal with where it was expected. In a herd the worst few do not count,
@@ -50,14 +61,17 @@ class KeyFrame {
   std::map<int, Whereabouts> plan(const Tracks& tracks, const Hints& hints);
   void search_whole_frame(const Tracks& tracks, const Hints& hints,
                           std::map<int, Whereabouts>& places);
+  void look_with_head(const Eyes& eyes, const std::map<int, Whereabouts>& places,
+                      const Hints& hints);
   /// Whether a sighting is the track's own animal, and not a look-alike.
   bool is_same_animal(int id, const Shape& shape, const Hints& hints);
   void separate(const Hints& hints);
 
-  const Networks& networks_;
+  const Networks* networks_;
   const FrameToTrack& frame_;
   std::map<int, Course> courses_;
   std::optional<Encoding> encoding_;
+  std::optional<Encoding> whole_;
   std::map<int, Find> finds_;
   Shapes shapes_;
   bool lost_any_ = false;

@@ -10,8 +10,8 @@
 #include "common/error.h"
 #include "common/limits.h"
 #include "engine/between.h"
-#include "engine/tracking_state.h"
-#include "geometry/difference.h"
+#include "engine/frame_result.h"
+#include "engine/lookout.h"
 
 namespace herdmask {
 namespace {
@@ -44,47 +44,14 @@ struct Waiting {
   Shapes carried;
 };
 
-/// The frame's masks, with no pixel given twice, for each id in `ids`.
-TrackedFrame result_of(const FrameToTrack& frame, const Shapes& shapes,
-                       const std::vector<int>& ids) {
-  TrackedFrame result{frame.index, std::vector<Animal>(ids.size())};
-  cv::parallel_for_(cv::Range(0, std::ssize(ids)), [&](const cv::Range& range) {
-    for (int index = range.start; index < range.end; ++index) {
-      const int id = ids[index];
-      Animal& animal = result.animals[index] = {id, Mask(frame.image.size()), 0, Origin::absent};
-      if (const auto given = std::ranges::find(frame.labelled, id, &Animal::id);
-          given != frame.labelled.end()) {
-        animal = {id, given->mask.empty() ? animal.mask : given->mask, 1,
-                  given->mask.empty() ? Origin::absent : Origin::labelled};
-      } else if (const auto shape = shapes.find(id); shape != shapes.end()) {
-        animal = {id, shape->second.map.mask(frame.image.size()), shape->second.score,
-                  shape->second.origin};
-      }
-    }
-  });
-  for (Animal& animal : result.animals) {
-    if (animal.origin == Origin::labelled || animal.origin == Origin::absent) continue;
-    for (const Mask& taken : frame.taken) animal.mask = without(animal.mask, taken);
-    for (const Animal& other : result.animals) {
-      if (other.id < animal.id || other.origin == Origin::labelled)
-        animal.mask = without(animal.mask, other.mask);
-    }
-    result.doubt = std::max(result.doubt, 1 - animal.score);
-    if (animal.mask.empty()) animal = {animal.id, animal.mask, 0, Origin::absent};
-  }
-  return result;
-}
-
 }  // namespace
 
 struct Propagator::State : TrackingState {
-  State(std::shared_ptr<const Model> model, TrackingState start)
-      : TrackingState(std::move(start)),
-        model(std::move(model)),
-        networks(this->model->networks()) {}
+  State(std::shared_ptr<const Model> model, const PropagatorOptions& options, TrackingState start)
+      : TrackingState(std::move(start)), lookout(std::move(model), options, *this) {}
 
-  std::shared_ptr<const Model> model;
-  const Networks& networks;
+  Lookout lookout;
+  Eyes eyes = lookout.eyes();
   std::deque<Waiting> waiting;
 
   void take(FrameToTrack frame);
@@ -96,6 +63,10 @@ struct Propagator::State : TrackingState {
   /// To the last key frame; null if no animal was to be seen there.
   const Flow* flow_of(Waiting& frame) const;
   [[nodiscard]] bool searching() const;
+  /// Whether a frame has to be a key frame, however little has moved.
+  [[nodiscard]] bool brings_news(const FrameToTrack& frame) const {
+    return !frame.labelled.empty() || frame.find_new != watch.finding;
+  }
   /// Gives out the first waiting frame if it shows nothing that the last key frame did not.
   bool pass_still_frame(std::vector<TrackedFrame>& results);
   /// Whether flow has carried an animal too far to go on.
@@ -104,7 +75,7 @@ struct Propagator::State : TrackingState {
   [[nodiscard]] bool search_due(int frames_on) const {
     return frames_since_search + frames_on >= frames_between_searches;
   }
-  [[nodiscard]] KeyFrame look_at(std::size_t key) const;
+  [[nodiscard]] KeyFrame::Hints hints_for(std::size_t key) const;
   /// Gives out the frames up to the waiting one at `key`, or up to a nearer one if that is too far.
   void move_to(std::size_t key, std::vector<TrackedFrame>& results);
   [[nodiscard]] std::vector<int> ids() const;
@@ -154,19 +125,20 @@ const Flow* Propagator::State::flow_of(Waiting& frame) const {
 }
 
 bool Propagator::State::searching() const {
-  return std::ranges::any_of(tracks, [](const auto& entry) { return entry.second.course.lost(); });
+  return watch.finding ||
+         std::ranges::any_of(tracks, [](const auto& entry) { return entry.second.course.lost(); });
 }
 
 bool Propagator::State::pass_still_frame(std::vector<TrackedFrame>& results) {
   Waiting& frame = waiting.front();
-  if (frame.after_cut || !frame.input.labelled.empty() || (searching() && search_due(1)))
-    return false;
+  if (frame.after_cut || brings_news(frame.input) || (searching() && search_due(1))) return false;
   if (flow_of(frame) == nullptr || !frame.flow->still()) return false;
   results.push_back(result_of(frame.input, frame.carried, ids()));
   for (auto& [id, track] : tracks) {
     if (track.course.lost()) track.course.advance(1);
   }
   frames_since_search = std::min(frames_since_search + 1, frames_between_searches);
+  ++frames;
   scene = frame.scene;
   waiting.pop_front();
   return true;
@@ -183,6 +155,7 @@ bool Propagator::State::moved_far(Waiting& frame) const {
 }
 
 std::optional<std::size_t> Propagator::State::next_key_frame(bool no_more_frames) {
+  if (eyes.networks == nullptr) return 0;  // The head is run on every frame.
   const int fit_in_memory = std::max<std::size_t>(2, most_waiting_pixels / (grey.total() + 1));
   const int limit = std::min(
       {spacing, fit_in_memory,
@@ -191,8 +164,7 @@ std::optional<std::size_t> Propagator::State::next_key_frame(bool no_more_frames
     Waiting& frame = waiting[index];
     if (frame.after_cut) return index == 0 ? 0 : index - 1;
     const bool far = moved_far(frame);
-    if (far || !frame.input.labelled.empty() || std::cmp_greater_equal(index + 1, limit))
-      return index;
+    if (far || brings_news(frame.input) || std::cmp_greater_equal(index + 1, limit)) return index;
   }
   if (no_more_frames) return waiting.size() - 1;
   return {};
@@ -203,28 +175,33 @@ std::vector<int> Propagator::State::ids() const {
   return {keys.begin(), keys.end()};
 }
 
-KeyFrame Propagator::State::look_at(std::size_t key) const {
+KeyFrame::Hints Propagator::State::hints_for(std::size_t key) const {
   const Waiting& frame = waiting[key];
-  const int frames = static_cast<int>(key) + 1;
-  return {
-      networks,
-      tracks,
-      frame.input,
-      {frame.carried, &shapes, frame.flow ? &*frame.flow : nullptr, frames, search_due(frames)}};
+  const int taken = static_cast<int>(key) + 1;
+  return {frame.carried, &shapes, frame.flow ? &*frame.flow : nullptr, taken, search_due(taken)};
 }
 
 void Propagator::State::move_to(std::size_t key, std::vector<TrackedFrame>& results) {
   if (waiting[key].after_cut) {
     for (auto& [id, track] : tracks) track.course.status = Course::Status::ended;
   }
-  const KeyFrame found = look_at(key);
+  flow_of(waiting[key]);
+  const Waiting& last = waiting[key];
+  const KeyFrame::Hints hints = hints_for(key);
+  const KeyFrame found(eyes, tracks, last.input, hints);
   if (key > 0 && found.continuity() < least_continuity) return move_to(key / 2, results);
 
-  Stretch stretch{networks, tracks, flow_view()};
-  const std::vector<int> known = ids();
+  Stretch stretch{eyes.networks, tracks, flow_view()};
+  std::vector<int> known = ids();
+  const int taken = hints.frames_since;
   found.commit(tracks);
-  const Waiting& last = waiting[key];
-  Shapes ending = found.shapes();
+  frames += taken;
+  const Shapes present = lookout.review(last.input, found, hints);
+  // A newcomer came in somewhere along the stretch, while a first label starts on its own frame.
+  for (const int id : present | std::views::keys | std::views::reverse) {
+    if (id < 0 && std::ranges::count(known, id) == 0) known.insert(known.begin(), id);
+  }
+  Shapes ending = present;
   std::erase_if(ending,
                 [&](const auto& entry) { return !std::ranges::binary_search(known, entry.first); });
   stretch.frames.push_back({.grey = grey, .shapes = shapes});
@@ -237,18 +214,20 @@ void Propagator::State::move_to(std::size_t key, std::vector<TrackedFrame>& resu
   for (std::size_t index = 0; index < key; ++index) {
     results.push_back(result_of(waiting[index].input, stretch.frames[index + 1].shapes, known));
   }
-  results.push_back(result_of(last.input, found.shapes(), ids()));
+  results.push_back(result_of(last.input, present, ids()));
   // A person should see where a track stops or resumes.
   const bool same_animals = std::ranges::equal(std::views::keys(ending), std::views::keys(shapes));
   if (last.input.labelled.empty() && !same_animals) results.back().doubt = 1;
 
-  const int taken = static_cast<int>(key) + 1;
+  std::erase_if(tracks, [](const auto& entry) {
+    return entry.first < 0 && entry.second.course.status == Course::Status::ended;
+  });
   spacing = next_spacing(spacing, taken, found.continuity(), strain);
   frames_since_search = search_due(taken) ? 0 : frames_since_search + taken;
   if (found.lost_any()) frames_since_search = frames_between_searches;
   grey = last.grey;
   scene = last.scene;
-  shapes = found.shapes();
+  shapes = present;
   waiting.erase(waiting.begin(), waiting.begin() + taken);
   for (Waiting& frame : waiting) {
     frame.flow.reset();
@@ -267,24 +246,28 @@ std::vector<TrackedFrame> Propagator::State::advance(bool no_more_frames) {
   return results;
 }
 
-Propagator::Propagator(std::shared_ptr<const Model> model)
-    : state_(std::make_unique<State>(std::move(model), TrackingState{})) {}
+Propagator::Propagator(std::shared_ptr<const Model> model, const PropagatorOptions& options)
+    : state_(std::make_unique<State>(std::move(model), options, TrackingState{})) {}
 
-Propagator::Propagator(std::shared_ptr<const Model> model, std::string_view checkpoint) {
-  TrackingState start = TrackingState::parse(checkpoint, model->networks().runtime.device);
-  state_ = std::make_unique<State>(std::move(model), std::move(start));
+Propagator::Propagator(std::shared_ptr<const Model> model, std::string_view checkpoint,
+                       const PropagatorOptions& options) {
+  // Only SAM's memories have to be on its device.
+  const at::Device device =
+      model->xception_fcn() != nullptr ? at::kCPU : model->networks().runtime.device;
+  TrackingState start = TrackingState::parse(checkpoint, device);
+  state_ = std::make_unique<State>(std::move(model), options, std::move(start));
 }
 
 Propagator::~Propagator() = default;
 
 std::vector<TrackedFrame> Propagator::push(FrameToTrack frame) {
-  state_->networks.enter();
+  state_->lookout.enter();
   state_->take(std::move(frame));
   return state_->advance(false);
 }
 
 std::vector<TrackedFrame> Propagator::finish() {
-  state_->networks.enter();
+  state_->lookout.enter();
   return state_->advance(true);
 }
 

@@ -20,6 +20,10 @@ float gap_between(cv::Rect2f a, cv::Rect2f b) {
 
 }  // namespace
 
+bool at_edge(const Shape& shape, cv::Size frame_size) {
+  return distance_to_edge(shape.box, frame_size) < 0.02F * side_of(shape.box) + 2;
+}
+
 Whereabouts Course::whereabouts(cv::Size frame_size) const {
   const cv::Rect2f onward = box + velocity * std::min(frames_unseen, brief_loss);
   const cv::Rect2f frame(cv::Point2f(), frame_size);

@@ -57,6 +57,9 @@ struct Course {
   [[nodiscard]] bool can_resume_as(const Shape& shape, cv::Size frame_size) const;
 };
 
+/// Whether a shape runs into the frame's edge, so that some of the animal is likely outside.
+bool at_edge(const Shape& shape, cv::Size frame_size);
+
 struct Track {
   Course course;
   AnimalMemory memory;

@@ -11,7 +11,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 
 // A checkpoint is a safetensors file. Its metadata holds the state as JSON, with the name of a
 // tensor in place of each array. visit() lists the fields once, for both directions.
@@ -30,6 +30,10 @@ class Writer {
     const std::string name = std::to_string(file.tensors.size());
     file.tensors[name] = tensor;
     at = name;
+  }
+  void operator()(json& at, const std::string& bytes) {
+    if (bytes.empty()) return;
+    (*this)(at, at::from_blob(const_cast<char*>(bytes.data()), {std::ssize(bytes)}, at::kByte));
   }
   template <class Pixel>
   void operator()(json& at, const cv::Mat_<Pixel>& map) {
@@ -66,6 +70,11 @@ class Reader {
   }
   void operator()(json& at, cv::Point2f& point) { point = cv::Point2f(at.at(0), at.at(1)); }
   void operator()(json& at, Tensor& tensor) { tensor = file.tensors.at(at).to(device); }
+  void operator()(json& at, std::string& bytes) {
+    if (at.is_null()) return;
+    const Tensor& tensor = file.tensors.at(at);
+    bytes.assign(static_cast<const char*>(tensor.data_ptr()), tensor.nbytes());
+  }
   template <class Pixel>
   void operator()(json& at, cv::Mat_<Pixel>& map) {
     if (at.is_null()) return;
@@ -125,12 +134,37 @@ void visit(Archive& io, json& root, State& state) {
   io(root["frames_since_search"], state.frames_since_search);
 }
 
+/// Format 1 lacks these. Its tracks carry on, and the head learns from their next sure frame.
+template <class Archive, class State>
+void visit_loop(Archive& io, json& root, State& state) {
+  const auto plain = [&](json& at, auto& value) { io(at, value); };
+  const auto lesson = [&](json& at, auto& value) {
+    io(at["ids"], value.ids);
+    io(at["picture"], value.picture);
+    io.each(at["maps"], value.maps, plain);
+    io(at["others_are_background"], value.others_are_background);
+  };
+  io(root["frames"], state.frames);
+  io(root["head"], state.schooling.head);
+  io.each(root["labelled_lessons"], state.schooling.labelled, lesson);
+  io(root["labels_are_new"], state.schooling.labels_are_new);
+  io.each(root["pseudo_lessons"], state.schooling.pseudo, lesson);
+  io(root["next_lesson"], state.schooling.next_lesson);
+  io(root["next_retraining"], state.schooling.next_retraining);
+  io(root["animal_size"], state.schooling.animal_size);
+  io(root["last_survey"], state.watch.last_survey);
+  io(root["finding"], state.watch.finding);
+  io(root["newcomers"], state.watch.newcomers);
+  io.each(root["strangers"], state.watch.strangers, plain);
+}
+
 }  // namespace
 
 std::string TrackingState::serialize() const {
   Writer writer;
   json root;
   visit(writer, root, *this);
+  visit_loop(writer, root["loop"], *this);
   writer.file.metadata = {{"version", std::to_string(format_version)}, {"state", root.dump()}};
   return writer.file.serialize();
 }
@@ -145,6 +179,7 @@ TrackingState TrackingState::parse(std::string_view bytes, at::Device device) {
       Reader reader{file, device};
       TrackingState state;
       visit(reader, root, state);
+      if (version > 1) visit_loop(reader, root["loop"], state);
       return state;
     }
   } catch (const std::exception&) {

@@ -7,6 +7,7 @@ herdmask_library(tracking
     state_folder.cpp
     track.cpp
     track_labels.cpp
+    track_newcomers.cpp
     track_pass.cpp
     track_review.cpp
     track_segment.cpp

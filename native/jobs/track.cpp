@@ -8,6 +8,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "common/error.h"
+#include "jobs/track_newcomers.h"
 #include "jobs/track_pass.h"
 
 namespace herdmask {
@@ -35,16 +37,17 @@ Labels labels_where(const Labels& labels, const auto& wanted) {
   return some;
 }
 
-/// Points to an animal that has just gone or come back, or else to the weakest outline. `absent`
-/// holds the ids absent on the frame before, and is brought up to date.
-FrameToCheck rate(const TrackedFrame& frame, std::set<int>& absent) {
+/// Points to an animal that has just gone or come back, or else to the weakest outline. `present`
+/// holds the ids present on the frame before, and is brought up to date.
+FrameToCheck rate(const TrackedFrame& frame, std::set<int>& present) {
+  if (frame.animals.empty()) return {frame.index};
   const auto weakest = std::ranges::min_element(frame.animals, {}, [&](const Animal& animal) {
     const bool gone = animal.mask.empty();
-    return std::tuple(gone == absent.contains(animal.id), gone, animal.score);
+    return std::tuple(gone != present.contains(animal.id), gone, animal.score);
   });
-  absent.clear();
+  present.clear();
   for (const Animal& animal : frame.animals) {
-    if (animal.mask.empty()) absent.insert(animal.id);
+    if (!animal.mask.empty()) present.insert(animal.id);
   }
   return {frame.index, frame.doubt, weakest->id};
 }
@@ -56,6 +59,7 @@ struct TrackJob::State {
   Seeds seeds;
   Tracking tracking;
   TrackOptions options;
+  Newcomers newcomers;
 
   std::vector<int> numbers = frames_in_range(frames, seeds, options.range);
   std::optional<StateFolder> folder;
@@ -71,12 +75,18 @@ struct TrackJob::State {
   bool last_was_damaged = false;
   TrackSummary summary;
   std::vector<FrameToCheck> rated;
-  std::set<int> absent;
+  std::set<int> present;
+  float best_merit = 0;
 
   void start() {
     labels = outline_seeds(frames, seeds, tracking, options.progress);
     first_seen = first_sightings(labels);
-    const auto [earliest, latest] = std::ranges::minmax(first_seen | std::views::values);
+    int earliest = numbers.front();
+    int latest = earliest;
+    if (!first_seen.empty()) {
+      earliest = std::ranges::min(first_seen | std::views::values);
+      latest = std::ranges::max(first_seen | std::views::values);
+    }
     const bool goes_back = latest > numbers.front();
 
     // Frames come out in ascending order, so those tracked backwards wait on disk.
@@ -88,7 +98,8 @@ struct TrackJob::State {
     const auto ahead = [&](int frame, int id) { return frame >= first_seen.at(id); };
     forward.emplace(TrackPass::Plan{.name = "forward",
                                     .frames = {std::ranges::find(numbers, earliest), numbers.end()},
-                                    .labels = labels_where(labels, ahead)},
+                                    .labels = labels_where(labels, ahead),
+                                    .find_new = [this](int) { return options.find_new; }},
                     *context);
     if (!goes_back) return;
     const auto behind = [&](int frame, int id) {
@@ -99,7 +110,12 @@ struct TrackJob::State {
             .name = "backward",
             .frames = {std::find(numbers.rbegin(), numbers.rend(), latest), numbers.rend()},
             .labels = labels_where(labels, behind),
-            .taken = [this](int index) { return taken_going_back(index); }},
+            .taken = [this](int index) { return taken_going_back(index); },
+            // The passes meet on one frame, on which their newcomers are matched up.
+            .find_new =
+                [this, earliest](int index) {
+                  return options.find_new && earliest > numbers.front() && index <= earliest;
+                }},
         *context);
   }
 
@@ -108,6 +124,7 @@ struct TrackJob::State {
     if (index < forward->frames().front()) return taken;
     const TrackedFrame frame = forward->result(index).value_or(TrackedFrame());
     for (const Animal& animal : frame.animals) {
+      if (is_found(animal)) continue;  // It may be a seeded animal, before its first label.
       const int seen = first_seen.at(animal.id);
       const bool also_goes_back = seen == index && seen > numbers.front();
       if (!also_goes_back && !animal.mask.empty()) taken.push_back(animal.mask);
@@ -138,17 +155,28 @@ struct TrackJob::State {
   /// Both passes' animals on one frame, or nothing if it is damaged.
   std::optional<TrackedFrame> merged(int index) {
     TrackedFrame frame{.index = index};
+    std::vector<Animal> found;
+    const bool ahead = index >= forward->frames().front();
     const auto add = [&](TrackPass& pass, bool forwards) {
       const std::optional<TrackedFrame> part = pass.result(index);
       if (!part) return false;
       frame.doubt = std::max(frame.doubt, part->doubt);
       for (const Animal& animal : part->animals) {
-        if ((index >= first_seen.at(animal.id)) == forwards) frame.animals.push_back(animal);
+        if (is_found(animal)) {
+          if (forwards == ahead) found.push_back(animal);
+        } else if ((index >= first_seen.at(animal.id)) == forwards) {
+          frame.animals.push_back(animal);
+        }
       }
       return true;
     };
     if (backward && index < backward->frames().front() && !add(*backward, false)) return {};
-    if (index >= forward->frames().front() && !add(*forward, true)) return {};
+    if (ahead && !add(*forward, true)) return {};
+    if (!ahead && !found.empty() && !newcomers.are_matched()) {
+      const int meeting = forward->frames().front();
+      newcomers.match(forward->result(meeting).value(), backward->result(meeting).value());
+    }
+    newcomers.add(std::move(found), ahead, frame.animals);
     return frame;
   }
 
@@ -165,6 +193,14 @@ struct TrackJob::State {
     std::ranges::sort(frame.animals, {}, &Animal::id);
   }
 
+  void review(const TrackedFrame& frame) {
+    rated.push_back(rate(frame, present));
+    if (const float merit = merit_as_seed(frame.animals); merit > best_merit) {
+      best_merit = merit;
+      summary.best_to_label = frame.index;
+    }
+  }
+
   void note_damage(int index, bool damaged) {
     if (damaged && !last_was_damaged) summary.damaged.push_back({.first = index});
     if (damaged) summary.damaged.back().last = index;
@@ -176,18 +212,22 @@ struct TrackJob::State {
   }
 };
 
-void check_tracking(FrameSource& frames, const Seeds& seeds, const FrameRange& range) {
-  usable_seeds(frames, seeds, range);
+void check_tracking(FrameSource& frames, const Seeds& seeds, const FrameRange& range,
+                    bool find_new) {
+  usable_seeds(frames, seeds, range, find_new);
 }
 
 TrackJob::TrackJob(FrameSource& frames, Seeds seeds, Tracking tracking, TrackOptions options) {
   const auto given = std::ranges::count(seeds, false, &Seed::says_absent);
-  seeds = usable_seeds(frames, std::move(seeds), options.range);
+  Newcomers newcomers(seeds);
+  seeds = usable_seeds(frames, std::move(seeds), options.range, options.find_new);
+  if (frames_in_range(frames, seeds, options.range).empty())
+    throw InputError("Every frame of the range is left out, so there is nothing to track");
   if (const auto unused = given - std::ranges::count(seeds, false, &Seed::says_absent)) {
     spdlog::warn("Seeds outside the frames to be tracked are not used: {} of {}", unused, given);
   }
-  state_ =
-      std::make_unique<State>(frames, std::move(seeds), std::move(tracking), std::move(options));
+  state_ = std::make_unique<State>(frames, std::move(seeds), std::move(tracking),
+                                   std::move(options), std::move(newcomers));
   if (!state_->options.state_folder.empty()) {
     state_->folder.emplace(state_->options.state_folder, track_state_format);
   }
@@ -206,11 +246,11 @@ std::optional<TrackedFrame> TrackJob::next() {
     ++job.place;
     job.report(job.computed() > 0);
     job.note_damage(index, !frame);
+    if (!frame && !job.labels.contains(index)) continue;
     if (!frame) frame = {.index = index};
     job.keep_labels(*frame);
-    if (frame->animals.empty()) continue;
     ++job.summary.frames;
-    job.rated.push_back(rate(*frame, job.absent));
+    job.review(*frame);
     return frame;
   }
   return std::nullopt;
@@ -219,6 +259,7 @@ std::optional<TrackedFrame> TrackJob::next() {
 TrackSummary TrackJob::summary() const {
   TrackSummary summary = state_->summary;
   summary.computed = state_->computed();
+  summary.newcomers = state_->newcomers.count();
   summary.to_check = most_worth_checking(state_->rated);
   return summary;
 }

@@ -30,6 +30,9 @@ struct TrackOptions {
   std::filesystem::path state_folder;
   /// Called from next() before each frame is computed, on the caller's thread.
   Progress progress;
+  /// Gives every animal that has no track one of its own, under the lowest id that is free. There
+  /// then need be no seeds.
+  bool find_new = false;
 };
 
 struct TrackSummary {
@@ -37,11 +40,15 @@ struct TrackSummary {
   int computed = 0;  ///< Frames tracked by this job, in either direction, and not found saved.
   std::vector<FrameSpan> damaged;
   std::vector<FrameToCheck> to_check;  ///< The most doubtful first.
+  int newcomers = 0;                   ///< Animals that were found, and not seeded.
+  /// The unlabelled frame that shows the animals best, and so would teach the most as a seed.
+  std::optional<int> best_to_label;
 };
 
 /// Throws InputError unless the seeds and the range suit these frames. It needs no model, so call
 /// it before loading one.
-void check_tracking(FrameSource& frames, const Seeds& seeds, const FrameRange& range);
+void check_tracking(FrameSource& frames, const Seeds& seeds, const FrameRange& range,
+                    bool find_new = false);
 
 /// Tracks each animal forwards from its first label, through any later ones, and backwards from it.
 ///
@@ -61,6 +68,7 @@ class TrackJob {
   [[nodiscard]] const std::vector<int>& frame_numbers() const;
 
   /// The next frame in ascending order, with every animal in order of id, absent ones included.
+  /// A found animal is listed from its first frame until its track ends.
   /// A damaged frame is passed over, unless it is labelled: then it holds its labels alone.
   /// After a throw the job is spent, and a new one carries on from what was saved.
   std::optional<TrackedFrame> next();

@@ -157,17 +157,18 @@ SeedList gather_seeds(const TrackFilesOptions& options, const TrackOutputs& outp
 }  // namespace
 
 TrackSummary track_files(const TrackFilesOptions& options, const std::function<Tracking()>& load) {
-  if (options.seeds.empty() && options.pointed_out.empty()) {
-    throw InputError("Nothing says what to track: give --seed, --click or --box");
-  }
+  if (options.unseeded() && (options.seed_frame || !options.labels.empty()))
+    throw InputError("--seed-frame and --label need a seed: give --seed, --click or --box");
+  const bool find_new = options.finds_new();
   const auto frames = open_frames(options.video, {.progress = options.progress});
   TrackOutputs outputs(options, *frames);
   const SeedList list = gather_seeds(options, outputs, *frames);
   const Seeds seeds = list.seeds();
-  check_tracking(*frames, seeds, options.range);
+  check_tracking(*frames, seeds, options.range, find_new);
   outputs.expect(list.labels);
 
-  TrackJob job(*frames, seeds, load(), {options.range, outputs.state_folder(), options.progress});
+  TrackJob job(*frames, seeds, load(),
+               {options.range, outputs.state_folder(), options.progress, find_new});
   outputs.write_all(job);
   return job.summary();
 }

@@ -30,6 +30,10 @@ struct TrackFilesOptions {
   std::vector<std::filesystem::path> out;
   std::string format;  ///< Of the first output; see WriteOptions.
   Progress progress;
+  bool find_new = false;  ///< See TrackOptions.
+
+  [[nodiscard]] bool unseeded() const { return seeds.empty() && pointed_out.empty(); }
+  [[nodiscard]] bool finds_new() const { return find_new || unseeded(); }
 };
 
 /// Tracks from seed files to output files. A frame's file that a person changed in an output folder

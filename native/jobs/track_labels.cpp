@@ -117,9 +117,10 @@ void add_outlines(const Image& image, std::vector<std::pair<const Seed*, Mask>> 
 
 }  // namespace
 
-Seeds usable_seeds(FrameSource& frames, Seeds seeds, const FrameRange& range) {
+Seeds usable_seeds(FrameSource& frames, Seeds seeds, const FrameRange& range, bool find_new) {
   check_range(range, frames.count());
   for (const Seed& seed : seeds) check_seed(seed, frames);
+  if (find_new && seeds.empty()) return seeds;
   if (std::ranges::all_of(seeds, &Seed::says_absent)) {
     throw InputError("The seed is empty: it marks no animal");
   }

@@ -11,7 +11,7 @@ namespace herdmask {
 using Labels = std::map<int, std::vector<Animal>>;
 
 /// The seeds that lie in the range, of the animals that are seen there. Throws as check_tracking.
-Seeds usable_seeds(FrameSource& frames, Seeds seeds, const FrameRange& range);
+Seeds usable_seeds(FrameSource& frames, Seeds seeds, const FrameRange& range, bool find_new);
 
 /// Turns clicks and boxes into masks. Throws InputError if that leaves an animal with none.
 Labels outline_seeds(FrameSource& frames, const Seeds& seeds, const Tracking& tracking,

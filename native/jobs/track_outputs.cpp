@@ -135,13 +135,19 @@ TrackOutputs::~TrackOutputs() = default;
 
 void TrackOutputs::expect(std::map<int, std::string> labels) {
   labels_ = std::move(labels);
-  for (const AnnotationWriter& writer : annotations_) writer.check_id(labels_.rbegin()->first);
+  if (labels_.empty()) return;
+  const auto& [highest, label] = *labels_.rbegin();
+  for (const AnnotationWriter& writer : annotations_) writer.check_id(highest);
+  if (std::ranges::all_of(labels_, [&](const auto& other) { return other.second == label; }))
+    newcomers_label_ = label;
 }
 
 void TrackOutputs::add(const TrackedFrame& frame) {
   AnnotatedImage image{{.frame = frame.index}};
-  for (const Animal& animal : frame.animals)
-    image.animals.push_back({animal, labels_.at(animal.id)});
+  for (const Animal& animal : frame.animals) {
+    const auto seeded = labels_.find(animal.id);
+    image.animals.push_back({animal, seeded == labels_.end() ? newcomers_label_ : seeded->second});
+  }
   for (AnnotationWriter& writer : annotations_) writer.add(image);
   for (const auto& overlay : overlays_) overlay->add(frame);
 }

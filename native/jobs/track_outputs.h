@@ -35,6 +35,7 @@ class TrackOutputs {
   std::vector<std::unique_ptr<Overlay>> overlays_;
   std::filesystem::path state_folder_;
   std::map<int, std::string> labels_;
+  std::string newcomers_label_;  ///< The seeds' label, if they all have the same.
 };
 
 }  // namespace herdmask

@@ -26,6 +26,7 @@ FrameToTrack TrackPass::input_at(int place) const {
     input.labelled = found->second;
   }
   if (plan_.taken) input.taken = plan_.taken(input.index);
+  input.find_new = plan_.find_new && plan_.find_new(input.index);
   return input;
 }
 
@@ -35,6 +36,7 @@ ContentKey TrackPass::inputs_key(int seen) {
     FrameToTrack input = input_at(static_cast<int>(keys_.size()) - 1);
     for (const Mask& mask : input.taken) input.labelled.push_back({0, mask});
     keys_.push_back(keys_.back().then(pack_frame({input.index, input.labelled})));
+    if (input.find_new) keys_.back() = keys_.back().then("find new");
   }
   return keys_[seen];
 }

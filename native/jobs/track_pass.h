@@ -25,6 +25,7 @@ class TrackPass {
     std::vector<int> frames;  ///< In the order of tracking.
     Labels labels;
     std::function<std::vector<Mask>(int index)> taken;  ///< See FrameToTrack.
+    std::function<bool(int index)> find_new;            ///< Likewise.
   };
 
   /// What the passes of a job share.

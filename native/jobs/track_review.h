@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "geometry/animal.h"
+
 namespace herdmask {
 
 /// Frames `first` to `last`, inclusive.
@@ -24,5 +26,9 @@ struct FrameToCheck {
 /// and one correction mends them all, so those chosen lie apart.
 std::vector<FrameToCheck> most_worth_checking(std::span<const FrameToCheck> frames,
                                               std::size_t count = 10);
+
+/// How good a seed a frame would make: higher for more animals that are sure, large, inside the
+/// picture and clear of each other. 0 if it has none, or has a person's label already.
+float merit_as_seed(std::span<const Animal> animals);
 
 }  // namespace herdmask

@@ -22,17 +22,29 @@ class ModelTracker final : public Tracker {
   Propagator propagator_;
 };
 
+/// The default options add nothing, so that work saved before there were any is still reused.
+std::string version_of(const Model& model, const PropagatorOptions& options) {
+  std::string version = model.version();
+  if (options.learning != Learning::pseudo_labels)
+    version += options.learning == Learning::off ? " untaught" : " labels only";
+  if (options.head_alone) version += " head alone";
+  if (!options.finder.empty()) version += " " + ContentKey::of(options.finder).hex();
+  return version;
+}
+
 }  // namespace
 
-Tracking tracking_with(const std::shared_ptr<const Model>& model) {
+Tracking tracking_with(const std::shared_ptr<const Model>& model,
+                       const PropagatorOptions& options) {
   // Seeds are outlined frame by frame, so little more than one embedding is worth keeping.
   const auto segmenter =
       std::make_shared<Segmenter>(model, SegmenterOptions{.cache_bytes = 64 << 20});
-  return {.version = model->version(),
+  return {.version = version_of(*model, options),
           .start =
-              [model](std::string_view checkpoint) {
-                return checkpoint.empty() ? std::make_unique<ModelTracker>(model)
-                                          : std::make_unique<ModelTracker>(model, checkpoint);
+              [model, options](std::string_view checkpoint) {
+                return checkpoint.empty()
+                           ? std::make_unique<ModelTracker>(model, options)
+                           : std::make_unique<ModelTracker>(model, checkpoint, options);
               },
           .outline =
               [segmenter](const Image& image, const Prompt& prompt) {

@@ -31,6 +31,7 @@ struct Tracking {
   std::function<Mask(const Image& image, const Prompt& prompt)> outline;
 };
 
-Tracking tracking_with(const std::shared_ptr<const Model>& model);
+Tracking tracking_with(const std::shared_ptr<const Model>& model,
+                       const PropagatorOptions& options = {});
 
 }  // namespace herdmask

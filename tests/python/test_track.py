@@ -190,7 +190,7 @@ def test_a_damaged_stretch_is_reported_and_shifts_no_number(video, seed, tmp_pat
         ("VIDEO --click 9 --out out", "pairs of X,Y"),
         ("VIDEO --seed pigs.json --label cow --out out", 'Unknown label "cow": the seed has pig'),
         ("VIDEO --seed seed.png --first 5 --out out", "No seed lies"),
-        ("VIDEO --out out", "Nothing says what to track"),
+        ("VIDEO --seed-frame 3 --out out", "need a seed"),
         ("notes.mp4 --seed seed.png --out out", "is not a video"),
         ("seed.png --seed seed.png --out out", "is not a video"),
         ("missing.mp4 --seed seed.png --out out", "No such file"),

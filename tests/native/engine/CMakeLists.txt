@@ -9,4 +9,4 @@ herdmask_test(engine
     segmenter_test.cpp
     tiny_sam.cpp
     tracking_test.cpp
-  USES herdmask::engine herdmask::nets)
+  USES herdmask::engine herdmask::nets nlohmann_json::nlohmann_json)

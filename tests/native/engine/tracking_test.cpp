@@ -1,9 +1,11 @@
 // The propagator's own rules. test_identity.py tries them with the real model.
 
 #include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "common/error.h"
+#include "engine/head_sighting.h"
 #include "engine/propagator.h"
 #include "engine/tiny_sam.h"
 #include "engine/tracking_state.h"
@@ -143,16 +145,118 @@ TEST(Propagator, ResumesFromAnyCheckpointAsIfUnbroken) {
   }
 }
 
+Schooling schooling_of(const Propagator& propagator) {
+  return TrackingState::parse(propagator.checkpoint(), at::kCPU).schooling;
+}
+
+TEST(Loop, KeepsLessonsButDoesNotTrainUntilTheHeadIsNeeded) {
+  const auto model = greedy_model(3);
+  for (const Learning learning : {Learning::off, Learning::labels, Learning::pseudo_labels}) {
+    Propagator propagator(model, {.learning = learning});
+    track(propagator, clip(6, {{1, rectangle({{}, frame_size})}}));
+    const Schooling schooling = schooling_of(propagator);
+    EXPECT_EQ(schooling.labelled.empty(), learning == Learning::off);
+    EXPECT_EQ(schooling.pseudo.empty(), learning != Learning::pseudo_labels);
+    EXPECT_TRUE(schooling.head.empty());
+  }
+}
+
+TEST(Loop, DoubtfulFramesAreNoPseudoLabels) {
+  Propagator propagator(greedy_model(1));
+  track(propagator, clip(6, {{1, rectangle({{}, frame_size})}}));
+  EXPECT_TRUE(schooling_of(propagator).pseudo.empty());
+}
+
+TEST(Loop, FlagsATrackThatHasSpreadOverTheBackground) {
+  const cv::Rect animal(40, 30, 60, 50);
+  auto frames = clip(72, {{1, rectangle(animal)}});
+  for (FrameToTrack& frame : frames) frame.image(animal).setTo(cv::Scalar(255, 0, 0));
+  const auto last_doubt = [&](Learning learning) {
+    Propagator propagator(greedy_model(3), {.learning = learning});
+    const auto results = track(propagator, frames);
+    EXPECT_GT(results.back().animals.at(0).mask.area(), 3 * animal.area());
+    return std::ranges::max(std::span(results).subspan(63), {}, &TrackedFrame::doubt).doubt;
+  };
+  EXPECT_LT(last_doubt(Learning::off), 0.5);
+  EXPECT_GT(last_doubt(Learning::labels), 0.5);
+}
+
+TEST(Loop, AResumedRunRetrainsTheSameHead) {
+  const auto model = greedy_model(3);
+  auto frames = clip(20, {{1, rectangle({{}, frame_size})}});
+  for (FrameToTrack& frame : frames) frame.find_new = true;
+  Propagator unbroken(model);
+  std::size_t given = 0;
+  for (const FrameToTrack& frame : std::span(frames).first(10))
+    given += unbroken.push(frame).size();
+  const Schooling halfway = schooling_of(unbroken);
+  ASSERT_FALSE(halfway.head.empty() || halfway.pseudo.empty());
+
+  Propagator resumed(model, unbroken.checkpoint());
+  track(resumed, {frames.begin() + given, frames.end()});
+  track(unbroken, {frames.begin() + 10, frames.end()});
+  EXPECT_TRUE(schooling_of(unbroken).head != halfway.head);
+  EXPECT_TRUE(resumed.checkpoint() == unbroken.checkpoint());
+}
+
+TEST(Loop, ACheckpointOfFormat1CarriesOnAndLearnsFromItsNextSureFrame) {
+  const auto model = greedy_model(3);
+  const auto frames = clip(6, {{1, rectangle({{}, frame_size})}});
+  Propagator unbroken(model);
+  unbroken.push(frames[0]);
+  TensorFile old = TensorFile::parse(unbroken.checkpoint(), "checkpoint");
+  auto state = nlohmann::json::parse(old.metadata.at("state"));
+  ASSERT_EQ(state.erase("loop"), 1);
+  old.metadata = {{"version", "1"}, {"state", state.dump()}};
+
+  Propagator resumed(model, old.serialize());
+  const std::vector rest(frames.begin() + 1, frames.end());
+  EXPECT_EQ(track(resumed, rest).back().animals.at(0).mask,
+            track(unbroken, rest).back().animals.at(0).mask);
+  EXPECT_EQ(schooling_of(resumed).labelled.size(), 1);
+}
+
+/// What a head would say that sees these boxes, each as one animal.
+Opinion opinion_of(const std::vector<cv::Rect>& animals) {
+  const auto map_of = [](const std::vector<cv::Rect>& boxes) {
+    LogitMap map{cv::Mat1f(frame_size, -5), cv::Rect({}, frame_size)};
+    for (const cv::Rect box : boxes) map.logits(box) = 5;
+    return map;
+  };
+  Opinion opinion{map_of(animals)};
+  for (const cv::Rect box : animals)
+    opinion.candidates.push_back({centre_of(box), box, 0.9F, map_of({box})});
+  return opinion;
+}
+
+TEST(HeadAlone, ATrackTakesItsOwnAnimalAndNoneOfALookAlikeThatTouchesIt) {
+  const cv::Rect own(20, 20, 50, 40);
+  const Shape expected(rectangle(own + cv::Point(5, 0)));
+  const Shapes shapes = share_foreground(opinion_of({own, own + cv::Point(50, 0)}),
+                                         {{1, {expected.box, 45}}}, {{1, expected}});
+  EXPECT_EQ(shapes.at(1).map.mask(frame_size).box(), own);
+}
+
+TEST(HeadAlone, TwoTracksThatTheHeadSeesAsOneArePartedWhereTheyWereExpected) {
+  const cv::Rect left(20, 20, 60, 40);
+  const cv::Rect right(80, 20, 30, 40);
+  const Shapes shapes =
+      share_foreground(opinion_of({left | right}), {{1, {left, 49}}, {2, {right, 35}}},
+                       {{1, Shape(rectangle(left))}, {2, Shape(rectangle(right))}});
+  EXPECT_EQ(shapes.at(1).box, cv::Rect2f(left));
+  EXPECT_EQ(shapes.at(2).box, cv::Rect2f(right));
+}
+
 TEST(Propagator, RefusesANewerCheckpointAndAFrameOfAnotherSize) {
   const auto model = greedy_model(3);
   Propagator propagator(model);
   propagator.push(frame_at(0));
   EXPECT_THROW(propagator.push({1, Image(10, 10)}), InputError);
   TensorFile newer = TensorFile::parse(propagator.checkpoint(), "checkpoint");
-  newer.metadata.at("version") = "2";
+  newer.metadata.at("version") = "3";
   EXPECT_THAT([&] { Propagator(model, newer.serialize()); },
               testing::ThrowsMessage<InputError>(
-                  testing::HasSubstr("format 2, and this herdmask reads up to 1")));
+                  testing::HasSubstr("format 3, and this herdmask reads up to 2")));
 }
 
 }  // namespace

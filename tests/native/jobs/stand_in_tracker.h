@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -66,6 +67,8 @@ class StandInTracker final : public Tracker {
     for (const Mask& mask : frame.taken) free.setTo(0, mask.full());
     for (const Animal& label : frame.labelled) free.setTo(0, label.mask.full());
 
+    for (int channel = 0; channel < 3 && frame.find_new; ++channel) notice(free, channel);
+
     const float doubt = static_cast<float>(history_ % 1009) / 2018;
     TrackedFrame tracked{.index = frame.index, .doubt = doubt};
     for (const auto& [id, rgb] : colours_) {
@@ -75,6 +78,16 @@ class StandInTracker final : public Tracker {
       tracked.animals.push_back(given.contains(id) ? given[id] : found);
     }
     return tracked;
+  }
+
+  /// Starts a track for a pure colour that shows and has none.
+  void notice(const Image& image, int channel) {
+    cv::Vec3i rgb;
+    rgb[channel] = 255;
+    const bool tracked =
+        std::ranges::any_of(colours_, [&](const auto& entry) { return entry.second == rgb; });
+    if (tracked || pixels_coloured(image, cv::Scalar(rgb[0], rgb[1], rgb[2])).empty()) return;
+    colours_[std::min(0, colours_.empty() ? 0 : colours_.begin()->first) - 1] = rgb;
   }
 
   std::vector<FrameToTrack> held_;

@@ -12,6 +12,7 @@
 #include "common/error.h"
 #include "common/files.h"
 #include "jobs/stand_in_tracker.h"
+#include "jobs/state_folder.h"
 #include "jobs/track_segment.h"
 #include "scratch_folder.h"
 
@@ -20,6 +21,7 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::Pair;
 using testing::ThrowsMessage;
 
 const cv::Size frame_size(48, 32);
@@ -43,6 +45,7 @@ struct Pen : FrameSource {
     if (damaged.contains(index)) return {};
     Image image = Image::zeros(frame_size);
     for (int id = 1; id <= 3; ++id) {
+      if (index < in_view[id - 1].first || index > in_view[id - 1].last) continue;
       cv::Scalar colour;
       colour[id - 1] = 255;
       image.setTo(colour, truth(id, index).full());
@@ -52,6 +55,7 @@ struct Pen : FrameSource {
 
   int length;
   std::string name = "pen";
+  std::vector<FrameSpan> in_view{3, FrameSpan{0, 1 << 30}};  ///< For each animal.
   std::set<int> damaged;
   std::set<int> deleted;
   int connection_drops_at = -1;
@@ -208,6 +212,69 @@ TEST(Track, ProgressRisesToItsTotal) {
   EXPECT_EQ(done.back(), 91);
 }
 
+/// For each id, the true animal that it is on. Fails if that ever changes, or if one is missed.
+std::map<int, int> animals_by_id(const Outcome& outcome, const Pen& pen) {
+  std::map<int, int> animals;
+  for (const auto& [index, frame] : outcome.frames) {
+    for (int animal = 1; animal <= 3; ++animal) {
+      const auto [first, last] = pen.in_view[animal - 1];
+      if (index < first || index > last) continue;
+      const auto found = std::ranges::find(frame.animals, truth(animal, index), &Animal::mask);
+      const int id = found == frame.animals.end() ? 0 : found->id;
+      EXPECT_EQ(animals.try_emplace(id, animal).first->second, animal) << index;
+    }
+  }
+  return animals;
+}
+
+TEST(FindNew, NewcomersTakeTheFreeIdsInTheOrderOfTheirArrival) {
+  Pen pen(80);
+  pen.in_view = {{60, 79}, {0, 79}, {20, 40}};
+  const Outcome seeded = track(pen, {seed(2, 0)}, {.find_new = true});
+  EXPECT_THAT(animals_by_id(seeded, pen), ElementsAre(Pair(1, 3), Pair(2, 2), Pair(3, 1)));
+  EXPECT_EQ(seeded.frames.at(19).animals.size(), 1);
+  EXPECT_EQ(seeded.summary.newcomers, 2);
+  EXPECT_THAT(animals_by_id(track(pen, {}, {.find_new = true}), pen),
+              ElementsAre(Pair(1, 2), Pair(2, 3), Pair(3, 1)));
+}
+
+TEST(FindNew, AnAnimalKeepsOneIdOnBothSidesOfTheSeed) {
+  Pen pen(80);
+  pen.in_view = {{0, 79}, {0, 10}, {20, 60}};
+  EXPECT_THAT(animals_by_id(track(pen, {seed(1, 40)}, {.find_new = true}), pen),
+              ElementsAre(Pair(1, 1), Pair(2, 2), Pair(3, 3)));
+}
+
+TEST(FindNew, AnAnimalThatIsLabelledLaterHasThatIdFromItsArrival) {
+  Pen pen(51);
+  pen.in_view = {{0, 50}, {20, 50}, {0, -1}};
+  const Outcome outcome = track(pen, {seed(1, 0), {50, 7, seed(2, 50).prompt}}, {.find_new = true});
+  EXPECT_THAT(animals_by_id(outcome, pen), ElementsAre(Pair(1, 1), Pair(7, 2)));
+  EXPECT_EQ(outcome.summary.newcomers, 0);
+}
+
+TEST(FindNew, AnEmptyPenGivesEveryFrameWithNoAnimals) {
+  Pen pen(9);
+  pen.in_view.assign(3, {0, -1});
+  const Outcome outcome = track(pen, {}, {.find_new = true});
+  EXPECT_EQ(outcome.frames.size(), 9);
+  EXPECT_TRUE(outcome.frames.at(8).animals.empty());
+  EXPECT_FALSE(outcome.summary.best_to_label);
+}
+
+TEST(Review, TheBestSeedShowsMostAnimalsWholeAndApart) {
+  const auto at = [](int id, int x, float score = 1) {
+    return Animal{id, {frame_size, cv::Mat1b(6, 8, 255), {x, 10}}, score, Origin::computed};
+  };
+  const auto merit = [](const std::vector<Animal>& animals) { return merit_as_seed(animals); };
+  const float best = merit({at(1, 5), at(2, 30)});
+  EXPECT_GT(best, merit({at(1, 5)}));
+  EXPECT_GT(best, merit({at(1, 0), at(2, 30)}));
+  EXPECT_GT(best, merit({at(1, 24), at(2, 30)}));
+  EXPECT_GT(best, merit({at(1, 5), at(2, 30, 0.6F)}));
+  EXPECT_EQ(merit({at(1, 5), {2, at(2, 30).mask}}), 0);
+}
+
 TEST(Review, PointsToTheAnimalThatGoesOrComesBack) {
   Pen pen(2);
   const Seeds seeds{seed(1, 0), seed(2, 0), seed(3, 0), {1, 2}};
@@ -232,7 +299,8 @@ class SavedTrack : public testing::Test {
   /// How many frames a run with the saved state computes, once seen to equal a run without it.
   int recomputed() {
     const Outcome again = track(pen, seeds, options);
-    EXPECT_TRUE(again.bytes == track(pen, seeds, {.range = options.range}).bytes);
+    EXPECT_TRUE(again.bytes ==
+                track(pen, seeds, {.range = options.range, .find_new = options.find_new}).bytes);
     return again.summary.computed;
   }
 
@@ -266,6 +334,24 @@ TEST_F(SavedTrack, IsNotAppliedToAnotherVideoOrModel) {
   Tracking newer = stand_in_tracking();
   newer.version += "-2";
   EXPECT_EQ(track(pen, seeds, options, newer).summary.computed, 501);
+}
+
+TEST_F(SavedTrack, NewcomersKeepTheirIdsThroughAStop) {
+  pen.in_view[2] = {30, 300};
+  recomputed();
+  options.find_new = true;
+  EXPECT_THROW(run_until(400, press_ctrl_c), Cancelled);
+  EXPECT_THAT(recomputed(), testing::AllOf(testing::Gt(0), testing::Lt(400)));
+}
+
+TEST_F(SavedTrack, WorkIsKeyedAsItWasInTheFirstRelease) {
+  pen.length = 3;
+  track(pen, {seed(1, 0)}, options);
+  // The video and the model, each frame's number and labels, and the end.
+  ContentKey key = pen.key().then("stand-in").then(pack_frame({0, {{1, truth(1, 0)}}}));
+  key = key.then(pack_frame({1})).then(pack_frame({2})).then("end");
+  const StateFolder saved(options.state_folder, 1);
+  EXPECT_EQ(unpack_segment(saved.load("forward-0000000.masks").value()).inputs, key);
 }
 
 TEST_F(SavedTrack, CtrlCLosesOnlyTheFramesHeldBack) {
