@@ -1,6 +1,7 @@
 set(page_files
   ahead.js
   api.js
+  base.css
   classes.js
   commands.js
   diagnosis.js
