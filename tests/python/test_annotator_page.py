@@ -56,6 +56,10 @@ def deepest(mask):
     return float(x), float(y)
 
 
+def count_found(masks, animals):
+    return sum(any(iou(mask, animal) > 0.7 for mask in masks.values()) for animal in animals)
+
+
 def masks_in(archive):
     with zipfile.ZipFile(archive) as files:
         names = [name for name in files.namelist() if name.endswith(".png")]
@@ -236,15 +240,16 @@ def test_the_rest_are_suggested_and_saved_only_once_accepted(context, data, tmp_
         tab.press("Shift+Enter")
         masks = saved_masks(tmp_path / "a.json")
         assert len(masks) == 2 + offered - 1
-        assert max(iou(masks[3], pig) for pig in pigs[2:]) > 0.7
+        assert count_found(masks, pigs[2:]) >= 3
 
         tab.press("d")
         expect(tab.suggestions.nth(1)).to_be_visible()
         assert not (tmp_path / "b.json").exists()
         tab.suggestions.first.get_by_title("Accept").click()
         tab.settle()
-        [found] = saved_masks(tmp_path / "b.json").values()
-        assert max(iou(found, pig[:, ::-1]) for pig in pigs) > 0.7
+        assert len(saved_masks(tmp_path / "b.json")) == 1
+        tab.press("Shift+Enter")
+        assert count_found(saved_masks(tmp_path / "b.json"), [pig[:, ::-1] for pig in pigs]) >= 3
 
 
 def test_a_clip_is_tracked_corrected_and_exported(context, tmp_path):
