@@ -109,6 +109,10 @@ void add_given_examples(const LabelSettings& settings, std::vector<MarkedImage>&
   }
 }
 
+bool any_to_find(std::span<const ImageToLabel> images) {
+  return std::ranges::any_of(images, [](const ImageToLabel& one) { return one.open != nullptr; });
+}
+
 /// One image on its way through the three threads.
 struct LabelJob::Piece {
   const ImageToLabel* image = nullptr;
@@ -134,6 +138,7 @@ bool LabelJob::has_kept(const std::filesystem::path& state_folder, const std::st
 }
 
 void LabelJob::learn(std::span<const MarkedImage> marked, std::span<const ImageToLabel> images) {
+  if (!any_to_find(images)) return;
   const std::vector<Example> examples = examples_of(segmenter_, marked, progress_);
   if (std::ranges::all_of(examples, [](const Example& one) { return one.animals.empty(); })) return;
   examples_ = static_cast<int>(marked.size());

@@ -46,6 +46,8 @@ struct ImageToLabel {
   std::function<void(cv::Size, const Findings&)> keep;
 };
 
+bool any_to_find(std::span<const ImageToLabel> images);
+
 struct LabelSummary {
   struct Failure {
     std::string name;
@@ -74,7 +76,8 @@ class LabelJob {
   LabelJob(std::shared_ptr<const Model> model, Finder finder,
            const std::filesystem::path& state_folder, Progress progress);
 
-  /// Also retrains on a few of `images`. Does nothing if no example has an animal.
+  /// Also retrains on a few of `images`. Does nothing if no example has an animal, or if there is
+  /// nothing to find.
   void learn(std::span<const MarkedImage> examples, std::span<const ImageToLabel> images);
   LabelSummary label(std::span<const ImageToLabel> images);
 

@@ -60,7 +60,7 @@ class Run {
     const auto model = settings_.model();
     LabelJob job(model, load_finder(model, settings_.finder), state_folder(), settings_.progress);
     job.learn(examples_, images);
-    writer_.emplace(out_, WriteOptions{format_, job.finder().labels()});
+    if (any_to_find(images)) writer_.emplace(out_, WriteOptions{format_, job.finder().labels()});
     if (!output().single()) remove_files(output().folder(), is_draft);
     LabelSummary summary = job.label(images);
     if (summary.unreadable.size() == files_.size()) {

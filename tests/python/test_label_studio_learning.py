@@ -25,13 +25,13 @@ def task(number):
 
 
 def annotation(number, labels=("Pig", "bos"), **more):
-    animals = zip(labels, pen(number)[1], strict=True)
+    animals = zip(labels, pen(number % 100)[1], strict=True)
     values = [{"rle": brush_rle(mask), "brushlabels": [name]} for name, mask in animals]
     return {"result": [region("brushlabels", "out", value) for value in values], **more}
 
 
 class Project(StandIn):
-    """Project 7, whose tasks show pen(0), pen(1) and so on."""
+    """Project 7, whose tasks show pen(0), pen(1) and so on, and from 100 the same again."""
 
     def __init__(self):
         super().__init__()
@@ -48,7 +48,7 @@ class Project(StandIn):
             tasks = [{**task(number), "annotations": [one]} for number, one in annotated]
             return 200, {"tasks": tasks, "total": len(tasks)}
         number = call.path.removeprefix("/data/upload/7/").removesuffix(".png")
-        return (200, encoded(pen(int(number))[0])) if number.isdigit() else (404, {})
+        return (200, encoded(pen(int(number) % 100)[0])) if number.isdigit() else (404, {})
 
     def serve(self, state, *arguments):
         env = {"LABEL_STUDIO_URL": self.url, "LABEL_STUDIO_API_KEY": "legacy"}
@@ -118,7 +118,9 @@ def test_a_project_is_learned_from_its_reviewed_annotations_and_kept(tmp_path):
             server.wait_for_log("at LABEL_STUDIO_URL is another one")
             hint(server, "START_TRAINING")
             server.wait_for_log("the refiner was not adapted: Too little to learn from")
-            server.wait_for_log(r"(?s)learned to find.*learned to find")
+            server.wait_for_log(r"(?s)learned to find.*(learned to find|kept its finder)")
+            batch(server, [])
+            taught = version(server)
 
         with project.serve(tmp_path) as server:
             assert clicked_label(server) == ["bos"]
@@ -131,6 +133,23 @@ def test_a_project_is_learned_from_its_reviewed_annotations_and_kept(tmp_path):
             server.wait_for_log("no animal to learn from")
             batch(server, [])
             assert version(server) == untaught
+
+
+def test_a_finder_that_is_worse_does_not_replace_the_old_one(tmp_path):
+    with Project() as project, project.serve(tmp_path) as server:
+        project.annotations[0] = annotation(0)
+        version(server)
+        server.wait_for_log("learned to find")
+        batch(server, [])
+        taught, saved = version(server), tmp_path / f"project-{NAME}/finder/finder.safetensors"
+        weights = saved.read_bytes()
+        # Most copies of the picture get their labels the wrong way round, but not those judged.
+        for copy in range(1, 10):
+            labels = ("bos", "Pig") if copy % 3 else ("Pig", "bos")
+            project.annotations[100 * copy] = annotation(0, labels)
+        hint(server)
+        server.wait_for_log("kept its finder")
+        assert version(server) == taught and saved.read_bytes() == weights
 
 
 def test_a_batch_ends_at_the_deadline(taught, tmp_path):
