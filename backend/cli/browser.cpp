@@ -7,13 +7,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "http/environment.h"
+#include "common/environment.h"
 
 namespace herdmask::cli {
 
 void open_in_browser(std::string address) {
   // With no display, xdg-open would start a text browser in the terminal.
-  if (http::from_environment({"DISPLAY", "WAYLAND_DISPLAY"}).empty()) return;
+  if (from_environment({"DISPLAY", "WAYLAND_DISPLAY"}).empty()) return;
   // The browser must neither keep our port open nor end with our Ctrl-C.
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);

@@ -7,8 +7,8 @@
 #include "cli/browser.h"
 #include "cli/command.h"
 #include "cli/server_jobs.h"
+#include "common/environment.h"
 #include "cvat/routes.h"
-#include "http/environment.h"
 #include "http/server.h"
 #include "inference/inference.h"
 #include "jobs/load_model.h"
@@ -26,7 +26,7 @@ struct ServeOptions {
   std::filesystem::path finder;
   std::string cvat_reply = "auto";
   std::string nuclio_url;
-  std::string label_studio_url = http::from_environment({"LABEL_STUDIO_URL", "LABEL_STUDIO_HOST"});
+  std::string label_studio_url = from_environment({"LABEL_STUDIO_URL", "LABEL_STUDIO_HOST"});
   std::string label_studio_public_url;
   std::vector<std::string> allowed_hosts;
   double video_seconds = label_studio::Options().video_seconds;
@@ -59,10 +59,10 @@ http::Response health(const Inference& inference) {
 
 /// They hold a person's work, so they are not in the cache, which anyone may empty.
 std::filesystem::path folder_for_drops() {
-  std::filesystem::path home = http::from_environment({"HERDMASK_HOME"});
+  std::filesystem::path home = from_environment({"HERDMASK_HOME"});
   if (home.empty()) {
-    const std::filesystem::path data = http::from_environment({"XDG_DATA_HOME"});
-    const std::filesystem::path user = http::from_environment({"HOME"});
+    const std::filesystem::path data = from_environment({"XDG_DATA_HOME"});
+    const std::filesystem::path user = from_environment({"HOME"});
     home = (data.empty() ? user / ".local/share" : data) / "herdmask";
   }
   return home / "dropped";
@@ -87,7 +87,7 @@ void serve(const ServeOptions& options) {
       .url = url_if_given(options.label_studio_url),
       .token = label_studio::token_from_environment(),
       .reach = {url_if_given(options.label_studio_public_url), options.allowed_hosts},
-      .password = http::from_environment({"HERDMASK_PASSWORD"}),
+      .password = from_environment({"HERDMASK_PASSWORD"}),
       .video_seconds = options.video_seconds,
       .batch_seconds = options.batch_seconds,
       .state_root = options.state_root,

@@ -7,8 +7,9 @@
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
 
+#include "common/environment.h"
+#include "formats/text.h"
 #include "http/base64.h"
-#include "http/environment.h"
 
 namespace herdmask::cvat {
 namespace {
@@ -19,13 +20,13 @@ constexpr int most_waits = 20;
 constexpr int read_attempts = 3;
 
 std::string authorization_from_environment() {
-  if (const std::string token = http::from_environment({"CVAT_ACCESS_TOKEN"}); !token.empty()) {
+  if (const std::string token = from_environment({"CVAT_ACCESS_TOKEN"}); !token.empty()) {
     // Before 2.48 there are only the keys that signing in gives, which are 40 hex digits.
     const bool is_key =
         token.size() == 40 && token.find_first_not_of("0123456789abcdef") == std::string::npos;
     return (is_key ? "Token " : "Bearer ") + token;
   }
-  const std::string user = http::from_environment({"CVAT_USERNAME"});
+  const std::string user = from_environment({"CVAT_USERNAME"});
   const char* password = std::getenv("CVAT_PASSWORD");
   if (user.empty() || !password) {
     throw InputError("Set CVAT_ACCESS_TOKEN, or CVAT_USERNAME and CVAT_PASSWORD");

@@ -5,8 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/environment.h"
 #include "formats/text.h"
-#include "http/environment.h"
 #include "http/json_view.h"
 
 namespace herdmask::label_studio {
@@ -96,7 +96,7 @@ std::string query_escaped(std::string_view text) {
 }
 
 std::string token_from_environment() {
-  return http::from_environment({"LABEL_STUDIO_API_KEY", "LABEL_STUDIO_ACCESS_TOKEN"});
+  return from_environment({"LABEL_STUDIO_API_KEY", "LABEL_STUDIO_ACCESS_TOKEN"});
 }
 
 }  // namespace herdmask::label_studio

@@ -4,6 +4,7 @@ herdmask_library(common
   SOURCES
     content_key.cpp
     draft_file.cpp
+    environment.cpp
     files.cpp
     memory.cpp
     natural_order.cpp

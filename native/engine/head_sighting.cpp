@@ -6,6 +6,8 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "geometry/depth.h"
+
 namespace herdmask {
 namespace {
 
@@ -92,7 +94,7 @@ Shapes share_foreground(const Opinion& opinion, const std::map<int, Whereabouts>
   cv::Mat1f nearest(foreground.logits.size(), HUGE_VALF);
   for (const auto& [id, claimed] : claims.cells) {
     if (cv::countNonZero(claimed) == 0) continue;
-    cv::distanceTransform(~claimed, distances[id], cv::DIST_L2, cv::DIST_MASK_3);
+    distances[id] = distance_to_zero(~claimed, Distances::rough);
     distances[id].copyTo(nearest, distances[id] < nearest);
   }
 

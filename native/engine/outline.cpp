@@ -6,6 +6,8 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "geometry/depth.h"
+
 namespace herdmask {
 namespace {
 
@@ -48,14 +50,7 @@ cv::Point LogitMap::cell(cv::Point2f in_image) const {
       std::clamp(cvFloor((in_image.y - area.y) / area.height * logits.rows), 0, logits.rows - 1)};
 }
 
-cv::Point2f LogitMap::deepest_point() const {
-  cv::Mat1f depth;
-  cv::distanceTransform(logits > 0, depth, cv::DIST_L2, cv::DIST_MASK_3);
-  cv::Point deepest;
-  cv::minMaxLoc(depth, nullptr, nullptr, nullptr, &deepest);
-  return {area.x + (deepest.x + 0.5F) / depth.cols * area.width,
-          area.y + (deepest.y + 0.5F) / depth.rows * area.height};
-}
+cv::Point2f LogitMap::deepest_point() const { return herdmask::deepest_point(logits > 0, area); }
 
 cv::Mat1f LogitMap::sampled(cv::Rect2f part, cv::Size size) const {
   const std::vector<Blend> columns =

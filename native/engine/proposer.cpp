@@ -61,12 +61,6 @@ bool cut_off(const cv::Mat1f& logits, const Region& region) {
           (box.br().y == logits.rows && region.y + region.height < region.grid_height));
 }
 
-cv::Point2f innermost(const Mask& mask) {
-  const cv::Rect region = mask.box() + cv::Size(2, 2) - cv::Point(1, 1);
-  const int step = 1 + std::min(region.width, region.height) / 256;
-  return LogitMap{resized(mask.crop(region), region.size() / step), region}.deepest_point();
-}
-
 std::vector<std::shared_ptr<const Proposal>> propose(const Networks& networks,
                                                      const Encoding& encoding, const Asked& asked,
                                                      const LogitMap* last) {

@@ -21,9 +21,6 @@ struct Asked {
   [[nodiscard]] cv::Rect2f extent() const;
 };
 
-/// A point of the mask that is about as far from its edge as any.
-cv::Point2f innermost(const Mask& mask);
-
 /// Whether the mask runs into an edge of the region that is not the image's.
 bool cut_off(const cv::Mat1f& logits, const sam2::Region& region);
 

@@ -6,6 +6,7 @@
 
 #include "engine/small_networks.h"
 #include "engine/turns.h"
+#include "geometry/depth.h"
 
 namespace herdmask {
 namespace {

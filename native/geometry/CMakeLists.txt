@@ -1,5 +1,6 @@
 herdmask_library(geometry
   SOURCES
+    depth.cpp
     id_map.cpp
     keyframes.cpp
     mask.cpp

@@ -5,6 +5,8 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "geometry/depth.h"
+
 namespace herdmask {
 namespace {
 
@@ -12,9 +14,7 @@ constexpr int most_strokes = 8;
 constexpr int most_clicks_a_stroke = 3;
 
 void add_clicks(const cv::Mat1b& stroke, cv::Point origin, std::vector<Click>& clicks) {
-  cv::Mat1f depth;
-  cv::ipp::setUseIPP(false);  // Intel's distances differ in their last bit from call to call.
-  cv::distanceTransform(stroke, depth, cv::DIST_L2, cv::DIST_MASK_PRECISE);
+  const cv::Mat1f depth = distance_to_zero(stroke);
   cv::Mat1f deepest_near;
   cv::dilate(depth, deepest_near, {});
   std::vector<cv::Point> middle;

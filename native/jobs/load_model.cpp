@@ -1,9 +1,8 @@
 #include "jobs/load_model.h"
 
-#include <cstdlib>
-
 #include <nlohmann/json.hpp>
 
+#include "common/environment.h"
 #include "common/error.h"
 #include "jobs/download.h"
 
@@ -14,16 +13,12 @@ constexpr std::string_view pinned_downloads =
 #include "downloads.json.inc"
     ;
 
-std::string variable_or(const char* name, const std::string& otherwise) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
-}
-
 }  // namespace
 
 std::filesystem::path home_folder() {
-  const std::string cache = variable_or("XDG_CACHE_HOME", variable_or("HOME", ".") + "/.cache");
-  return variable_or("HERDMASK_HOME", cache + "/herdmask");
+  const std::string cache =
+      from_environment({"XDG_CACHE_HOME"}, from_environment({"HOME"}, ".") + "/.cache");
+  return from_environment({"HERDMASK_HOME"}, cache + "/herdmask");
 }
 
 std::shared_ptr<const Model> load_model(ModelOptions options, const Progress& progress) {
@@ -31,7 +26,7 @@ std::shared_ptr<const Model> load_model(ModelOptions options, const Progress& pr
   if (const auto found = pinned.find(options.model); found != pinned.end()) {
     const auto repository = found->at("repository").get<std::string>();
     const auto folder = home_folder() / "models" / std::filesystem::path(repository).filename();
-    std::string endpoint = variable_or("HF_ENDPOINT", "https://huggingface.co");
+    std::string endpoint = from_environment({"HF_ENDPOINT"}, "https://huggingface.co");
     if (endpoint.ends_with('/')) endpoint.pop_back();
     for (const auto& [name, sha256] : found->at("sha256").items()) {
       download(fmt::format("{}/{}/resolve/{}/{}", endpoint, repository,

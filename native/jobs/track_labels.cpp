@@ -5,12 +5,12 @@
 #include <span>
 #include <utility>
 
-#include <opencv2/imgproc.hpp>
 #include <spdlog/spdlog.h>
 
 #include "common/error.h"
 #include "common/error_context.h"
 #include "common/limits.h"
+#include "geometry/depth.h"
 #include "geometry/difference.h"
 
 namespace herdmask {
@@ -87,12 +87,7 @@ Prompt excluding(Prompt prompt, const Mask& outline, std::span<const Animal> oth
   for (const auto& [id, mask, score, origin] : others) {
     if (2 * overlap(outline, mask) <= mask.area() || prompt.clicks.size() >= limits::clicks)
       continue;
-    const cv::Rect frame = mask.box() + cv::Point(-1, -1) + cv::Size(2, 2);
-    cv::Mat depth;
-    cv::distanceTransform(mask.crop(frame), depth, cv::DIST_L2, cv::DIST_MASK_3);
-    cv::Point deepest;
-    cv::minMaxLoc(depth, nullptr, nullptr, nullptr, &deepest);
-    prompt.clicks.push_back({frame.tl() + deepest, false});
+    prompt.clicks.push_back({innermost(mask), false});
   }
   return prompt;
 }

@@ -5,6 +5,8 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "geometry/depth.h"
+
 namespace herdmask {
 namespace {
 
@@ -13,12 +15,6 @@ constexpr int most_random_clicks = 10;
 
 cv::Rect grown(cv::Rect box, int margin) {
   return box - cv::Point(margin, margin) + cv::Size(2 * margin, 2 * margin);
-}
-
-cv::Mat1f distance_to_zero(const cv::Mat1b& pixels) {
-  cv::Mat1f distance;
-  cv::distanceTransform(pixels, distance, cv::DIST_L2, cv::DIST_MASK_PRECISE);
-  return distance;
 }
 
 Click click_on(cv::Point pixel, bool positive) {

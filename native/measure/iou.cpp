@@ -2,8 +2,7 @@
 
 #include <cmath>
 
-#include <opencv2/imgproc.hpp>
-
+#include "geometry/depth.h"
 #include "geometry/difference.h"
 
 namespace herdmask {
@@ -22,8 +21,7 @@ cv::Mat1b boundary(const Mask& mask, cv::Rect region) {
 }
 
 double share_within(const cv::Mat1b& points, const cv::Mat1b& of, double radius) {
-  cv::Mat1f distance;
-  cv::distanceTransform(~of, distance, cv::DIST_L2, cv::DIST_MASK_PRECISE);
+  const cv::Mat1f distance = distance_to_zero(~of);
   return static_cast<double>(cv::countNonZero(points & (distance <= radius))) /
          cv::countNonZero(points);
 }

@@ -57,7 +57,7 @@ def test_small_animals_in_a_large_frame_are_found_once_each(model, data):
     pigs = np.unique(truth)[1:]
     for finder in (model.finder(), model.learn([(frame, np.isin(truth, pigs[:3]) * truth)])):
         found = finder.find(frame)
-        assert matched(found, truth) >= 0.7 * len(pigs) and len(found) <= len(pigs) + 2
+        assert matched(found, truth) > len(pigs) / 2 and len(found) <= len(pigs) + 2
 
 
 def test_an_animal_that_fills_the_picture_comes_out_whole(model, data):

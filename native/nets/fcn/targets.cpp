@@ -7,6 +7,7 @@
 #include <ATen/ops/zeros.h>
 #include <opencv2/imgproc.hpp>
 
+#include "geometry/depth.h"
 #include "nets/fcn/head.h"
 #include "nets/fcn/octagon.h"
 
@@ -39,9 +40,7 @@ cv::Mat1f averaged(const cv::Mat& map, int factor, double scale = 1) {
 cv::Mat1f centrality(const cv::Mat1b& animal) {
   cv::Mat1b padded;
   cv::copyMakeBorder(animal, padded, 1, 1, 1, 1, cv::BORDER_CONSTANT | cv::BORDER_ISOLATED, 0);
-  cv::Mat1f depth;
-  cv::distanceTransform(padded, depth, cv::DIST_L2, cv::DIST_MASK_5);
-  depth = depth(cv::Rect({1, 1}, animal.size()));
+  cv::Mat1f depth = distance_to_zero(padded)(cv::Rect({1, 1}, animal.size()));
   const cv::Moments mass = cv::moments(animal, true);
   const cv::Matx22d spread(mass.mu20, mass.mu11, mass.mu11, mass.mu02);
   const cv::Matx22d tightness = (spread * (1 / mass.m00) + cv::Matx22d::eye()).inv();
