@@ -1,6 +1,7 @@
 find_package(pugixml REQUIRED)
 find_package(simdutf REQUIRED)
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(icu REQUIRED IMPORTED_TARGET icu-uc)
 
 herdmask_library(formats
   SOURCES
@@ -33,4 +34,4 @@ herdmask_library(formats
     yolo.cpp
     yolo_classes.cpp
   USES herdmask::geometry herdmask::media nlohmann_json::nlohmann_json)
-target_link_libraries(herdmask_formats PRIVATE PkgConfig::zip pugixml::pugixml simdutf::simdutf)
+target_link_libraries(herdmask_formats PRIVATE PkgConfig::icu PkgConfig::zip pugixml::pugixml simdutf::simdutf)

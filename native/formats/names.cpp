@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include <unicode/bytestream.h>
+#include <unicode/normalizer2.h>
+
 #include "common/error.h"
 #include "formats/text.h"
 #include "media/image.h"
@@ -12,9 +15,18 @@ namespace {
 
 std::string last_part(const std::string& name) { return name.substr(name.rfind('/') + 1); }
 
+/// macOS stores an accent apart from its letter, and other systems joined to it.
+std::string composed(const std::string& name) {
+  std::string result;
+  icu::StringByteSink sink(&result);
+  UErrorCode status = U_ZERO_ERROR;
+  icu::Normalizer2::getNFCInstance(status)->normalizeUTF8(0, name, sink, nullptr, status);
+  return result;
+}
+
 /// From the whole name down to its last part.
 std::vector<std::string> endings_of(const std::string& name) {
-  std::vector<std::string> endings{lower_case(without_extension(name))};
+  std::vector<std::string> endings{lower_case(composed(without_extension(name)))};
   for (std::size_t slash = 0; (slash = endings.back().find('/')) != std::string::npos;) {
     endings.push_back(endings.back().substr(slash + 1));
   }
@@ -80,7 +92,8 @@ std::optional<int> NameIndex::find(const std::string& name) const {
     const std::vector<int>& all = found->second;
     if (all.size() == 1) return all[0];
     std::vector<int> exact = all;
-    std::erase_if(exact, [&](int i) { return last_part(names_[i]) != last_part(name); });
+    std::erase_if(
+        exact, [&](int i) { return composed(last_part(names_[i])) != composed(last_part(name)); });
     if (exact.size() == 1) return exact[0];
     throw InputError("{} could be {} or {}", name, names_[all[0]], names_[all[1]]);
   }

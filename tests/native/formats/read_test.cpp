@@ -306,6 +306,7 @@ TEST(Names, TheLongestAgreeingEndWinsAndATieIsRefused) {
   EXPECT_EQ(index.find("0a1b2c3d-2.jpg"), 2);
   EXPECT_EQ(index.find("3.jpg"), std::nullopt);
   EXPECT_THROW(std::ignore = index.find("1.jpg"), InputError);
+  EXPECT_EQ(NameIndex({"\xff.jpg", "K\u00e4lber.jpg"}).find("Ka\u0308lber.png"), 1);
 }
 
 }  // namespace
