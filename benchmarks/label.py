@@ -114,7 +114,7 @@ def time_interfaces(photos: list[Path], scratch: Path) -> None:
 
 
 def time_learning(photos: list[Path], annotated: list[Any], annotation: dict[str, Any]) -> None:
-    table("While Label Studio's first annotation is learned", "Measure", "Value")
+    table("Learning Label Studio's first annotation", "Measure", "Value")
     image, spots = photos[-1].read_bytes(), np.random.default_rng(0)
 
     def click() -> float:
@@ -122,15 +122,22 @@ def time_learning(photos: list[Path], annotated: list[Any], annotation: dict[str
         x, y = (int(spots.integers(side)) for side in (1920, 1080))
         return 1000 * server.click(image, [(x, y, True)]).seconds
 
+    def submit_and_open(task: int) -> float:
+        annotated[:] = [annotation | task_of(photos[0]) | {"id": task}]
+        post(server, "/webhook", {"action": "ANNOTATION_CREATED", "project": PROJECT})
+        return seconds(predict, server, [photos[task]])
+
     with serve() as server, ThreadPoolExecutor() as pool:
         post(server, "/setup", {"project": "1.1", "schema": CONFIG})
         idle = [click() for _ in range(16)][1:]
-        annotated.append(annotation | task_of(photos[0]))
-        post(server, "/webhook", {"action": "ANNOTATION_CREATED", "project": PROJECT})
-        opening, busy = pool.submit(seconds, predict, server, photos[1:2]), []
+        row("The next task opens after, s", f"{submit_and_open(1):.1f}")
+        opening, busy = pool.submit(submit_and_open, 2), []
         while not opening.done():
             busy.append(click())
-        row("The next task opens after, s", f"{opening.result():.1f}")
+        row(
+            "The same with three clicks a second, and the old finder judged",
+            f"{opening.result():.1f}",
+        )
     for name, clicks in (("before", idle), ("meanwhile", busy)):
         row(f"Median click on a further animal {name}, ms", f"{np.median(clicks):.1f}")
 

@@ -5,6 +5,9 @@
 
 #include "jobs/examples.h"
 
+/// LLVM's and Intel's OpenMP have it. GNU's spins only briefly anyway.
+extern "C" [[gnu::weak]] void kmp_set_blocktime(int milliseconds);
+
 namespace herdmask {
 namespace {
 
@@ -48,6 +51,8 @@ Inference::Inference(Loader load, const SegmenterOptions& options,
 
 void Inference::start() {
   networks_.post(Priority::click, [this] {
+    // Its helpers would spin for 200 ms after each click, and keep learning off the processors.
+    if (kmp_set_blocktime != nullptr) kmp_set_blocktime(10);
     try {
       auto segmenter = std::make_unique<Segmenter>(load_(), options_);
       auto finder = finder_for(segmenter->model(), finder_file_);
