@@ -5,13 +5,15 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from serving import Server, StandIn, assert_finds, encoded, pen, scene
+from conftest import ROOT
+from serving import Server, StandIn, assert_finds, encoded, iou, pen, scene
 from test_label_studio_protocol import (
     POLYGONS,
     brush_rle,
     config,
     point,
     polygon_mask,
+    predict,
     region,
     result,
 )
@@ -150,6 +152,19 @@ def test_a_finder_that_is_worse_does_not_replace_the_old_one(tmp_path):
         hint(server)
         server.wait_for_log("kept its finder")
         assert version(server) == taught and saved.read_bytes() == weights
+
+
+def test_a_saved_refiner_serves_its_own_project_and_a_damaged_finder_is_named(tmp_path):
+    weights = bytearray((ROOT / "models/refiner.safetensors").read_bytes())
+    weights[-4] ^= 1
+    for kind, content in ("refiner", weights), ("finder", b"half"):
+        (tmp_path / f"project-{NAME}/{kind}").mkdir(parents=True)
+        (tmp_path / f"project-{NAME}/{kind}/{kind}.safetensors").write_bytes(content)
+    with Server("--state", tmp_path) as server:
+        (prediction,) = predict(server, [point(230, 150)]).json()["results"]
+        assert iou(polygon_mask(prediction["result"][0]), pen(0)[1][1]) > 0.9
+        assert prediction["model_version"] == version(server) != version(server, "8.1")
+        server.wait_for_log("cannot be used: .*finder.safetensors")
 
 
 def test_a_batch_ends_at_the_deadline(taught, tmp_path):
