@@ -8,8 +8,18 @@ namespace herdmask {
 
 Tensor convolve(const Tensor& input, const Tensor& weight, const Tensor& bias,
                 const ConvolutionShape& shape) {
-  const Tensor output =
-      at::conv2d(input, weight, bias, shape.stride, shape.padding(), shape.dilation, shape.groups);
+  const auto apply = [&](const Tensor& x) {
+    return at::conv2d(x, weight, bias, shape.stride, shape.padding(), shape.dilation, shape.groups);
+  };
+  Tensor output;
+  if (weight.requires_grad() && input.is_cpu() && shape.groups > 1 && shape.dilation > 1) {
+    // In bfloat16, LibTorch 2.10's gradient of these weights is several times slower, and on large
+    // maps it adds in memory that was never written.
+    const c10::impl::ExcludeDispatchKeyGuard in_full(c10::autocast_dispatch_keyset);
+    output = apply(input.to(at::kFloat)).to(input.scalar_type());
+  } else {
+    output = apply(input);
+  }
   return shape.relu ? output.relu_() : output;
 }
 

@@ -2,6 +2,7 @@
 // test_native.py runs it again under each lower instruction set.
 
 #include <ATen/Context.h>
+#include <ATen/autocast_mode.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/conv2d.h>
@@ -16,6 +17,7 @@
 #include "common/error.h"
 #include "kernels/attention.h"
 #include "kernels/chain.h"
+#include "kernels/convolution.h"
 #include "kernels/patches.h"
 
 namespace herdmask {
@@ -159,6 +161,22 @@ TEST(Runtime, RefusesUnknownNames) {
   EXPECT_THROW(Runtime::choose("tpu", "auto", 0), InputError);
   EXPECT_THROW(Runtime::choose("cpu", "int4", 0), InputError);
   EXPECT_THROW(Runtime::choose("cpu", "auto", -1), InputError);
+}
+
+TEST(Convolve, DilatedDepthwiseWeightsGetTheSameGradientInMixedPrecision) {
+  const Tensor input = at::randn({1, 128, 26, 42}).contiguous(at::MemoryFormat::ChannelsLast);
+  const Tensor start = at::randn({128, 1, 3, 3});
+  const auto gradient = [&](bool mixed) {
+    const at::AutoGradMode gradients(true);
+    const Tensor weight = start.clone().requires_grad_();
+    at::autocast::set_autocast_enabled(at::kCPU, mixed);
+    const Tensor output =
+        convolve(input, weight, {}, {.in = 128, .out = 128, .dilation = 2, .groups = 128});
+    at::autocast::set_autocast_enabled(at::kCPU, false);
+    output.sum().backward();
+    return weight.grad();
+  };
+  EXPECT_TRUE(gradient(true).allclose(gradient(false)));
 }
 
 }  // namespace
