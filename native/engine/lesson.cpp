@@ -93,6 +93,7 @@ std::vector<Sample> Lesson::samples(const OneShot& head, const Views& views,
   }
 
   std::vector<Whereabouts> places;
+  places.reserve(truth.animals.size());
   for (const Mask& mask : truth.animals) places.push_back({mask.box(), side_of(mask.box())});
   std::vector<View> plain;
   if (views.far) plain.push_back(View::whole(ids.size(), usual_size(places)));

@@ -5,6 +5,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "common/error.h"
+
 namespace herdmask {
 namespace {
 
@@ -51,9 +53,15 @@ const OneShot& TrackLearner::untaught() {
   return untaught_ ? *untaught_ : untaught_.emplace(model_);
 }
 
-void TrackLearner::keep(OneShot head) {
-  schooling_.head = head.file().serialize(fcn::Config::of(head.file()).kind());
-  taught_ = std::move(head);
+void TrackLearner::train(const std::function<OneShot()>& training) {
+  try {
+    taught_ = training();
+  } catch (const Error& error) {
+    // A resumed job would fail at the same frame again, and so could never finish.
+    spdlog::warn("Tracking goes on with the head as it was. {}", error.what());
+    return;
+  }
+  schooling_.head = taught_->file().serialize(fcn::Config::of(taught_->file()).kind());
 }
 
 void TrackLearner::add_labelled(Lesson lesson) {
@@ -92,7 +100,7 @@ const OneShot& TrackLearner::head(int frames) {
   const auto latest = [&]() -> const OneShot& { return taught_ ? *taught_ : untaught(); };
   if (std::exchange(schooling_.labels_are_new, false) && !labelled_samples().empty()) {
     spdlog::debug("After {} frames, fine-tuning the head", frames);
-    keep(latest().tuned(labelled_samples(), {.steps = recipe.tuning_steps}));
+    train([&] { return latest().tuned(labelled_samples(), {.steps = recipe.tuning_steps}); });
   }
 
   int& next = schooling_.next_retraining;
@@ -106,8 +114,10 @@ const OneShot& TrackLearner::head(int frames) {
   }
   if (!pseudo.empty() && !labelled_samples().empty()) {
     spdlog::debug("After {} frames, retraining the head on {} views", frames, pseudo.size());
-    keep(latest().retrained(labelled_samples(), pseudo,
-                            {recipe.retraining_steps, static_cast<std::uint64_t>(frames)}));
+    train([&] {
+      return latest().retrained(labelled_samples(), pseudo,
+                                {recipe.retraining_steps, static_cast<std::uint64_t>(frames)});
+    });
   }
   return latest();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -28,7 +29,8 @@ class TrackLearner {
   [[nodiscard]] OneShot parsed(const std::string& bytes, const std::string& origin) const;
   const OneShot& untaught();
   const std::vector<Sample>& labelled_samples();
-  void keep(OneShot head);
+  /// Keeps the head that `training` gives.
+  void train(const std::function<OneShot()>& training);
 
   std::shared_ptr<const Model> model_;
   Learning learning_;
