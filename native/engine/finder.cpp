@@ -105,7 +105,7 @@ std::vector<float> likeness_of(const Encoding& encoding) {
   return {unit.const_data_ptr<float>(), unit.const_data_ptr<float>() + unit.numel()};
 }
 
-const std::shared_ptr<const Model>& with_sam(const std::shared_ptr<const Model>& model) {
+std::shared_ptr<const Model> with_sam(std::shared_ptr<const Model> model) {
   std::ignore = model->networks();
   return model;
 }

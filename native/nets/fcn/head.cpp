@@ -1,5 +1,8 @@
 #include "nets/fcn/head.h"
 
+#include <array>
+#include <ranges>
+
 #include <ATen/ops/avg_pool2d.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/pixel_shuffle.h>
@@ -96,9 +99,9 @@ Maps Head::operator()(std::span<const Tensor> maps) const {
       at::split_with_sizes(trunk_[exit](hidden).to(at::kFloat).contiguous(), outputs, 1);
 
   Tensor foreground = at::pixel_shuffle(split[0], 2);
-  for (auto score = scores.rbegin(); score != scores.rend(); ++score) {
-    const bool finer = score->size(2) != foreground.size(2);
-    foreground = *score + (finer ? resized_like(foreground, *score) : foreground);
+  for (const Tensor& score : std::views::reverse(scores)) {
+    const bool finer = score.size(2) != foreground.size(2);
+    foreground = score + (finer ? resized_like(foreground, score) : foreground);
   }
   Maps result{foreground, split[1] + core_prior, split[2].clamp(-6, 6).exp() * usual_reach};
   if (classifier_) {

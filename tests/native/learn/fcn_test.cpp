@@ -44,6 +44,7 @@ TEST(Fcn, AnimalsThatLieFlankToFlankComeOutApartAtAnyAngle) {
       truth.animals.push_back(oval(cv::Point2f(320, 224) + aside * place, {190, 62}, degrees));
     const Opinion opinion = Opinion::of(recited(targets_of(truth)), {{}, frame});
     std::vector<Mask> found;
+    found.reserve(opinion.candidates.size());
     for (const Candidate& one : opinion.candidates) found.push_back(one.outline.mask(frame));
     EXPECT_EQ(Matches::of(found, truth.animals, {}).f1(), 1) << degrees << " degrees";
     EXPECT_EQ(opinion.class_of(truth.animals[0]), 0);
