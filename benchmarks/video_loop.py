@@ -6,7 +6,8 @@
 
 `traffic` counts recovered tracks and newcomers on clips that it makes in OUT, a new folder.
 `head` makes the cattle paper's tables for the head alone: on Xception-FCN if --model is such a
-file, and else on the shared encoder. DATA holds video/davis and video/pigs.
+file, and else on the shared encoder. Each ablated file was pre-trained in some other way, and is
+scored on the two clips of livestock. DATA holds video/davis and video/pigs.
 """
 
 import argparse
@@ -21,7 +22,13 @@ from report import row, table
 from video import DAVIS_LAST_FRAME, herdmask
 from video_traffic import Frame, Pixels
 
-WAYS_TO_LEARN = ("off", "labels", "pseudo-labels")
+WAYS_TO_TRACK = {
+    "No loop": ("--learn", "off"),
+    "Default": (),
+    "--find-new, no pseudo-labels": ("--find-new", "--learn", "labels"),
+    "--find-new": ("--find-new",),
+}
+ABLATED_CLIPS = ("cows", "goat")
 
 
 def in_view(frame: Frame, animal: int) -> bool:
@@ -86,16 +93,17 @@ def traffic(arguments: argparse.Namespace) -> None:
             Image.fromarray(frame.picture).save(folder / f"frames/{index:05}.jpg", quality=95)
         seeded = {animal for animal in frames[0].areas if animal in frames[0].ids}
         Image.fromarray(frames[0].ids).save(folder / "00000.png")
-        for way in arguments.learn:
-            seeding = ("--seed", folder / "00000.png", "--find-new", "--learn", way)
-            _, seconds = herdmask("track", folder / "frames", *seeding, "--out", folder / way)
-            tracked = [np.array(Image.open(file)) for file in sorted((folder / way).glob("*.png"))]
+        for number, (way, options) in enumerate(WAYS_TO_TRACK.items()):
+            masks = folder / f"masks-{number}"
+            herdmask(
+                "track", folder / "frames", "--seed", folder / "00000.png", *options, "--out", masks
+            )
+            tracked = [np.array(Image.open(file)) for file in sorted(masks.glob("*.png"))]
             total = totals.setdefault((kind, way), Counter())
             total.update(count_events(frames, tracked, seeded))
-            total.update(frames=len(frames), milliseconds=round(1000 * seconds))
 
-    columns = ("Recovered", "Newcomers found", "Ids stolen", "Other tracks", "Frames a second")
-    table("Animals that leave, return and arrive", "Clips", "--learn", *columns)
+    columns = ("Recovered", "Newcomers found", "Ids stolen", "Other tracks")
+    table("Animals that leave, return and arrive", "Clips", "Tracking", *columns)
     for (kind, way), total in totals.items():
         row(
             kind,
@@ -104,7 +112,6 @@ def traffic(arguments: argparse.Namespace) -> None:
             f"{total['found']} of {total['arrivals']}",
             total["stolen"],
             total["others"],
-            f"{1000 * total['frames'] / total['milliseconds']:.1f}",
         )
 
 
@@ -122,8 +129,9 @@ def head(arguments: argparse.Namespace) -> None:
     title = f"The head alone on {arguments.model}: frames 1 to {arguments.last}"
     table(title, "Training", "Clip", *columns, "T", "Seconds a frame")
     scoring = ["--head-alone", "--last", arguments.last]
-    scoring += [f"--sequence={name}" for name in arguments.clip]
-    for name, options in variants.items():
+    for number, (name, options) in enumerate(variants.items()):
+        chosen = arguments.clip or (ABLATED_CLIPS if number > 1 else ())
+        options += tuple(f"--sequence={clip}" for clip in chosen)
         report, _ = herdmask(
             "evaluate", "track", arguments.data / "video/davis", *scoring, *options
         )
@@ -149,7 +157,6 @@ def main() -> None:
         part.add_argument("--clip", nargs="+", default=[], help="only these")
         if measure is traffic:
             part.add_argument("out", type=Path, metavar="OUT")
-            part.add_argument("--learn", nargs="+", choices=WAYS_TO_LEARN, default=WAYS_TO_LEARN)
         else:
             part.add_argument("--model", default="tiny")
             part.add_argument("--ablated", nargs="+", default=[], metavar="NAME=FILE")

@@ -15,6 +15,8 @@ sys.path.append(str(ROOT / "benchmarks"))
 import video_traffic
 from video_loop import count_events
 
+XCEPTION = ROOT / "models/xception-fcn.safetensors"
+
 
 def iou(a, b):
     return (a & b).sum() / (a | b).sum()
@@ -88,3 +90,13 @@ def test_an_empty_pen_with_no_seed_gives_empty_masks(tmp_path):
     summary = track(tmp_path / "frames", "--out", tmp_path / "masks", "--out", tmp_path / "a.json")
     assert (summary["frames"], summary["newcomers"], summary["best_to_label"]) == (3, 0, None)
     assert [mask.any() for mask in masks_in(tmp_path / "masks")] == [False] * 3
+
+
+def test_xception_fcn_tracks_with_no_sam_weights(data, tmp_path):
+    clip, home = data / "video/davis", tmp_path / "home"
+    arguments = [clip / "JPEGImages/cows", "--seed", clip / "Annotations/cows/00000.png"]
+    arguments += ["--model", XCEPTION, "--last", 10, "--out", tmp_path / "masks"]
+    track(*arguments, env={"HERDMASK_HOME": str(home)})
+    truth = np.array(Image.open(clip / "Annotations/cows/00010.png"))
+    assert iou(masks_in(tmp_path / "masks")[10] == 1, truth > 0) > 0.8
+    assert not home.exists()
