@@ -202,8 +202,12 @@ bool KeyFrame::is_same_animal(int id, const Shape& shape, const Hints& hints) {
     same = !bystander && course.can_resume_as(shape, frame_.image.size());
   } else {
     // An animal can outrun the flow, but not come out of hiding all at once somewhere else.
-    const bool outran = !was_there && shape.score >= score_to_resume &&
-                        (!course.mostly_hidden() || shape.area < course.full_area / 2);
+    // Nor does one that is nearly out of the picture leap back into it.
+    const bool leaving = hints.before != nullptr && hints.before->contains(id) &&
+                         at_edge(hints.before->at(id), frame_.image.size());
+    const bool outran =
+        !was_there && shape.score >= score_to_resume &&
+        (!course.mostly_hidden() || (!leaving && shape.area < course.full_area / 2));
     same = outran || continuity_of(id, shape, hints) >= least_continuity ||
            covers(shape_or_none(hints.expected, id));
   }

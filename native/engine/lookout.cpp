@@ -71,6 +71,7 @@ Shapes Lookout::review(const FrameToTrack& frame, const KeyFrame& found,
   if (labelled) teach(round, found);
   if (survey_due(round)) {
     survey(round, found);
+    if (!frame.find_new) end_tracks_that_left_in_company(round);
     resume_lost(round);
     if (frame.find_new) admit_newcomers(round);
   }
@@ -86,9 +87,11 @@ bool Lookout::is_sought(const Course& course) const {
 bool Lookout::survey_due(const Round& round) const {
   if (round.frame.find_new && (round.hints.search || !state_.watch.finding)) return true;
   if (options_.learning == Learning::off && !options_.head_alone) return false;
-  const auto sought = [&](const Track& track) { return is_sought(track.course); };
-  if (round.hints.search && std::ranges::any_of(state_.tracks | std::views::values, sought))
-    return true;
+  const auto sought = [&](const Track& track) {
+    return (round.hints.search && is_sought(track.course)) ||
+           (!round.frame.find_new && round.saw_leaving(track));
+  };
+  if (std::ranges::any_of(state_.tracks | std::views::values, sought)) return true;
   // The head alone cannot disagree with itself.
   return !options_.head_alone && round.frame.labelled.empty() && !round.shapes.empty() &&
          state_.frames - state_.watch.last_survey >= frames_between_surveys;
@@ -97,7 +100,8 @@ bool Lookout::survey_due(const Round& round) const {
 void Lookout::survey(Round& round, const KeyFrame& found) {
   const Image& image = round.frame.image;
   const Schooling& schooling = state_.schooling;
-  state_.watch.last_survey = state_.frames;
+  if (state_.frames - std::exchange(state_.watch.last_survey, state_.frames) > Course::brief_loss)
+    state_.watch.strangers.clear();
   if (round.frame.find_new && schooling.labelled.empty() && !options_.head_alone) {
     // With no example the animals' size is unknown, and the finder tries more than one.
     const Finder finder = options_.finder.empty()
@@ -121,9 +125,40 @@ void Lookout::survey(Round& round, const KeyFrame& found) {
   round.strangers = survey.strangers(round.known(), [&](const Shape& rough) {
     return round.frame.find_new || options_.head_alone ||
            std::ranges::any_of(state_.tracks | std::views::values, [&](const Track& track) {
-             return is_sought(track.course) && track.course.can_resume_as(rough, image.size());
+             return round.saw_leaving(track) ||
+                    (is_sought(track.course) && track.course.can_resume_as(rough, image.size()));
            });
   });
+}
+
+void Lookout::end_tracks_that_left_in_company(const Round& round) {
+  const auto tracks = state_.tracks | std::views::values;
+  if (std::ranges::none_of(tracks, [&](const Track& track) { return round.saw_leaving(track); }))
+    return;
+  // Those that were there when the last one left count too, though they may be out of sight now.
+  std::deque<cv::Rect2f>& company = state_.watch.strangers;
+  for (const Shape& stranger : round.strangers) {
+    const auto its_own_tail = [&](const Track& track) {
+      return round.saw_leaving(track) &&
+             2 * (stranger.box & track.course.box).area() > stranger.box.area();
+    };
+    if (side_of(stranger.box) >= least_newcomer * state_.schooling.animal_size &&
+        std::ranges::none_of(tracks, its_own_tail))
+      company.push_back(stranger.box);
+  }
+  // Whichever of them comes back in there, nothing says that it is this one. And an animal whose
+  // track has ended is one more of them.
+  for (std::size_t index = 0; index < company.size(); ++index) {
+    for (Track& track : tracks) {
+      Course& course = track.course;
+      if (course.status != Course::Status::departed ||
+          (grown(course.box, course.size) & company[index]).empty())
+        continue;
+      course.status = Course::Status::ended;
+      company.push_back(course.box);
+    }
+  }
+  while (company.size() > limits::animals_per_frame) company.pop_front();
 }
 
 void Lookout::resume_lost(Round& round) {

@@ -33,6 +33,10 @@ class Lookout {
     std::optional<Survey> survey;
     std::vector<Shape> strangers;
 
+    [[nodiscard]] bool saw_leaving(const Track& track) const {
+      return track.course.status == Course::Status::departed &&
+             track.course.frames_unseen <= hints.frames_since;
+    }
     /// The pixels that belong to a track, of this pass or another.
     [[nodiscard]] std::vector<Mask> known() const;
   };
@@ -40,6 +44,7 @@ class Lookout {
   [[nodiscard]] bool is_sought(const Course& course) const;
   [[nodiscard]] bool survey_due(const Round& round) const;
   void survey(Round& round, const KeyFrame& found);
+  void end_tracks_that_left_in_company(const Round& round);
   void resume_lost(Round& round);
   void admit_newcomers(Round& round);
   void teach(const Round& round, const KeyFrame& found);

@@ -71,6 +71,15 @@ def test_a_resumed_run_learns_and_finds_the_same(walk, found, tmp_path):
     assert np.array_equal(masks_in(tmp_path), masks_in(folder / "masks"))
 
 
+def test_pigs_that_leave_among_unlabelled_ones_lose_their_ids_to_none(data, tmp_path):
+    frames = list(video_traffic.pan(data / "video/pigs", "20230530_155731_0000"))
+    for index, frame in enumerate(frames):
+        Image.fromarray(frame.picture).save(tmp_path / f"{index:05}.jpg", quality=95)
+    tracked = [frame.ids for frame in herdmask.load().track(tmp_path, {0: frames[0].ids})]
+    events = count_events(frames, tracked, {1, 2, 3, 4})
+    assert (events["returns"], events["stolen"]) == (4, 0)
+
+
 def test_with_no_seed_python_tracks_what_the_finder_sees(data):
     clip = data / "video/davis"
     tracks = herdmask.load().track(clip / "JPEGImages/cows", last=9)
