@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.28)
-project(herdmask VERSION 0.1.0 LANGUAGES CXX)
+project(herdmask VERSION 0.2.0 LANGUAGES CXX)
 
 option(HERDMASK_TESTS "Build the tests" ON)
 
