@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
+#include "common/timed.h"
 #include "jobs/examples.h"
 
 /// LLVM's and Intel's OpenMP have it. GNU's spins only briefly anyway.
@@ -13,14 +14,6 @@ namespace {
 
 using http::Priority;
 using Stage = Inference::Status::Stage;
-
-template <class Work>
-auto timed(Milliseconds& total, const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  auto result = work();
-  total += std::chrono::steady_clock::now() - start;
-  return result;
-}
 
 std::optional<Finder> finder_for(const std::shared_ptr<const Model>& model,
                                  const std::filesystem::path& file) {

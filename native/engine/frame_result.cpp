@@ -25,7 +25,7 @@ TrackedFrame result_of(const FrameToTrack& frame, const Shapes& shapes,
   });
   for (Animal& animal : result.animals) {
     if (animal.origin == Origin::labelled || animal.origin == Origin::absent) continue;
-    for (const Mask& taken : frame.taken) animal.mask = without(animal.mask, taken);
+    animal.mask = without(animal.mask, frame.taken);
     for (const Animal& other : result.animals) {
       if (other.id < animal.id || other.origin == Origin::labelled)
         animal.mask = without(animal.mask, other.mask);

@@ -10,7 +10,6 @@
 namespace herdmask {
 namespace {
 
-constexpr int ignored_id = 255;
 constexpr double most_picture_pixels = 1344 * 768;
 /// Of an encoding, in tiles: about a megabyte.
 const cv::Size most_tiles(21, 16);
@@ -26,14 +25,14 @@ cv::Mat1b painted(const Marks& marks, cv::Rect2f part, cv::Size size) {
            cv::Rect({}, size);
   };
   cv::Mat1b ids = cv::Mat1b::zeros(size);
-  for (const cv::Rect2f box : marks.doubtful) ids(pixels_of(box)) = ignored_id;
+  for (const cv::Rect2f box : marks.doubtful) ids(pixels_of(box)) = learn::void_id;
   for (std::size_t index = 0; index < marks.animals.size(); ++index) {
     const LogitMap& map = marks.animals[index].map;
     const cv::Rect box = pixels_of(map.area);
     if (box.empty()) continue;
     const cv::Rect2f area(part.x + box.x * pixel.width, part.y + box.y * pixel.height,
                           box.width * pixel.width, box.height * pixel.height);
-    ids(box).setTo(index < limits::animals_per_frame ? index + 1 : ignored_id,
+    ids(box).setTo(index < limits::animals_per_frame ? index + 1 : learn::void_id,
                    map.sampled(area, box.size()) > 0);
   }
   return ids;
@@ -42,7 +41,7 @@ cv::Mat1b painted(const Marks& marks, cv::Rect2f part, cv::Size size) {
 Truth truth_of(const cv::Mat1b& ids) {
   Truth truth{.ignored = Mask(ids.size())};
   for (Animal& animal : split_ids(cv::Mat1w(ids), 1)) {
-    (animal.id == ignored_id ? truth.ignored : truth.animals.emplace_back()) = animal.mask;
+    (animal.id == learn::void_id ? truth.ignored : truth.animals.emplace_back()) = animal.mask;
   }
   return truth;
 }

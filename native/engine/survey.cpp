@@ -48,8 +48,7 @@ std::vector<Shape> Survey::strangers(std::span<const Mask> known,
   for (const Candidate& candidate : opinion_.candidates) {
     if (candidate.score < least_candidate_score) break;
     const Mask rough = candidate.outline.mask(frame_size_);
-    Mask free = rough;
-    for (const Mask& mask : known) free = without(free, mask);
+    const Mask free = without(rough, known);
     if (free.area() <= least_free_share * rough.area() || !wanted(Shape(free))) continue;
     unexplained.candidates.push_back(candidate);
     outlines.push_back({free, candidate.score});

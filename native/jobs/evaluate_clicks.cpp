@@ -1,25 +1,17 @@
 #include "jobs/evaluate_clicks.h"
 
 #include <algorithm>
-#include <chrono>
 #include <numeric>
 
 #include "common/content_key.h"
 #include "common/error.h"
+#include "common/timed.h"
 #include "measure/iou.h"
 
 namespace herdmask {
 namespace {
 
 constexpr double good_enough = 0.9;
-
-/// Calls `work`, and adds the time it took to `seconds`.
-auto timed(double& seconds, const auto& work) {
-  const auto start = std::chrono::steady_clock::now();
-  auto result = work();
-  seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  return result;
-}
 
 ClickTrial run_trial(const AnnotatedImage& image, const Animal& animal, const Outliner& outline,
                      const ClickEvaluationOptions& options) {

@@ -1,22 +1,14 @@
 #include "jobs/evaluate_label.h"
 
 #include <algorithm>
-#include <chrono>
 
 #include "common/error.h"
+#include "common/timed.h"
 #include "jobs/examples.h"
 #include "learn/random.h"
 
 namespace herdmask {
 namespace {
-
-template <class Work>
-auto timed(double& seconds, const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  auto result = work();
-  seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  return result;
-}
 
 template <class Animals>
 std::vector<Mask> masks_of(const Animals& animals) {
