@@ -8,6 +8,7 @@
 #include "formats/readers.h"
 #include "formats/shapes.h"
 #include "formats/text.h"
+#include "geometry/id_map.h"
 #include "geometry/image_limit.h"
 
 namespace herdmask {
@@ -64,6 +65,11 @@ void read_shape(const Json& annotation, AnnotatedImage& image, AnnotatedAnimal& 
 /// What all of a file's images need for drawing.
 struct Index {
   void draw(const std::vector<const Json*>& annotations, AnnotatedImage& image) const {
+    std::vector<int> ids;
+    for (const Json* annotation : annotations) {
+      if (!is_crowd(*annotation)) ids.push_back(identities.id(identity_of(*annotation)));
+    }
+    check_shape_ids(ids);
     AnnotatedImage crowds{{.size = image.size}};
     for (const Json* annotation : annotations) {
       AnnotatedAnimal animal{{identities.id(identity_of(*annotation))}, label_of(*annotation)};
@@ -76,8 +82,7 @@ struct Index {
       if (attributes != nullptr && !flag_at(*attributes, "keyframe", true)) {
         animal.origin = Origin::carried;
       }
-      // CVAT, which always writes attributes, and some others call every mask a crowd.
-      if (flag_at(*annotation, "iscrowd") && attributes == nullptr && !all_are_crowds) {
+      if (is_crowd(*annotation)) {
         animal.id = 1;
         crowds.expect_size(image.size);
         crowds.add(std::move(animal));
@@ -86,6 +91,12 @@ struct Index {
       }
     }
     if (!crowds.animals.empty()) image.ignored = crowds.animals[0].mask;
+  }
+
+  /// CVAT, which always writes attributes, and some others call every mask a crowd.
+  [[nodiscard]] bool is_crowd(const Json& annotation) const {
+    return flag_at(annotation, "iscrowd") && find_member(annotation, "attributes") == nullptr &&
+           !all_are_crowds;
   }
 
   [[nodiscard]] std::string label_of(const Json& annotation) const {

@@ -8,6 +8,7 @@
 #include "formats/readers.h"
 #include "formats/shapes.h"
 #include "formats/text.h"
+#include "geometry/id_map.h"
 #include "geometry/image_limit.h"
 
 namespace herdmask {
@@ -98,6 +99,9 @@ AnnotatedAnimal read_shape(const Shape& shape, AnnotatedImage& image) {
 
 StoredImage stored_image(ImageInfo info, const Xml& xml, std::vector<Shape> shapes) {
   return {std::move(info), [xml, shapes = std::move(shapes)](AnnotatedImage& image) {
+            std::vector<int> ids(shapes.size());
+            std::ranges::transform(shapes, ids.begin(), &Shape::id);
+            check_shape_ids(ids);
             for (const Shape& shape : shapes) image.add(read_shape(shape, image));
           }};
 }

@@ -10,6 +10,7 @@
 #include "formats/brush_rle.h"
 #include "formats/shapes.h"
 #include "formats/text.h"
+#include "geometry/id_map.h"
 #include "geometry/image_limit.h"
 #include "media/image.h"
 
@@ -72,6 +73,10 @@ std::string shape_of(const Json& region) {
   }
   // A point with a parent is a part of that animal's pose.
   return type == "keypoint" && find_member(region, "parentID") == nullptr ? type : "";
+}
+
+bool is_negative_click(const Json& region) {
+  return shape_of(region) == "keypoint" && !flag_at(region, "is_positive", true);
 }
 
 void read_shape(const std::string& shape, const Json& value, AnnotatedImage& image,
@@ -158,13 +163,22 @@ void read_regions(const Json& result, AnnotatedImage& image, int page) {
     labels[text_at(region, "id")] = label_in(member(region, "value"));
   }
   std::set<std::string> seen;
-  std::set<std::string> objects;
+  std::vector<const Json*> regions;
+  std::vector<int> ids;
   for (const Json& region : result) {
-    const std::string shape = shape_of(region);
     const std::string id = text_at(region, "id");
     const bool paged = find_member(region, "item_index") != nullptr;
-    if (shape.empty() || (paged ? integer_at(region, "item_index") : 0) != page) continue;
+    if (shape_of(region).empty() || (paged ? integer_at(region, "item_index") : 0) != page)
+      continue;
     if (!id.empty() && !seen.insert(id).second) continue;
+    regions.push_back(&region);
+    if (!is_negative_click(region)) ids.push_back(animal_id_in(region));
+  }
+  check_shape_ids(ids);
+
+  std::set<std::string> objects;
+  for (const Json* entry : regions) {
+    const Json& region = *entry;
     if (objects.insert(text_at(region, "to_name")); objects.size() > 1) {
       throw InputError("The task has regions on two images, {} and {}, and only one can be read",
                        *objects.begin(), *objects.rbegin());
@@ -175,11 +189,11 @@ void read_regions(const Json& result, AnnotatedImage& image, int page) {
                                              integer_at(region, "original_height")));
     const Json& value = member(region, "value");
     AnnotatedAnimal animal{{animal_id_in(region)}, label_in(value)};
-    if (animal.label.empty()) animal.label = labels[id];
+    if (animal.label.empty()) animal.label = labels[text_at(region, "id")];
     if (find_member(region, "score") != nullptr)
       animal.score = to_score(number_at(region, "score"));
-    read_shape(shape, value, image, animal);
-    if (shape != "keypoint" || flag_at(region, "is_positive", true)) {
+    read_shape(shape_of(region), value, image, animal);
+    if (!is_negative_click(region)) {
       image.add(std::move(animal));
     } else if (!image.animals.empty()) {
       image.animals.back().clicks.push_back({animal.clicks[0].at, false});

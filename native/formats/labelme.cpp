@@ -11,6 +11,7 @@
 #include "formats/readers.h"
 #include "formats/text.h"
 #include "formats/writers.h"
+#include "geometry/id_map.h"
 #include "geometry/image_limit.h"
 #include "media/id_png.h"
 
@@ -162,9 +163,12 @@ AnnotationSet read_labelme(const Paths& files, const fs::path& folder) {
     for (const int group : absent) groups->note(group);
     const Document shapes = std::make_shared<const Json>(std::move(document["shapes"]));
     const auto draw = [shapes, groups, absent](AnnotatedImage& image) {
-      for (const Json& shape : *shapes) {
-        labelme::draw_shape(shape, groups->id(group_of(shape), label_in_group(shape)), image);
-      }
+      std::vector<int> ids;
+      for (const Json& shape : *shapes)
+        ids.push_back(groups->id(group_of(shape), label_in_group(shape)));
+      check_shape_ids(ids);
+      for (auto id = ids.begin(); const Json& shape : *shapes)
+        labelme::draw_shape(shape, *id++, image);
       for (const int group : absent) image.add({{groups->id(group), {}, 1, Origin::absent}});
     };
     set.images.push_back({read_info(document, file, folder), draw, file});

@@ -12,6 +12,7 @@
 #include "formats/text.h"
 #include "formats/writers.h"
 #include "formats/yolo_classes.h"
+#include "geometry/id_map.h"
 
 namespace herdmask {
 namespace {
@@ -51,11 +52,16 @@ AnnotatedAnimal read_line(std::string_view line, const YoloClasses& classes, cv:
 
 void draw_lines(std::string_view text, const YoloClasses& classes, AnnotatedImage& image) {
   image.expect_size({});
+  std::vector<AnnotatedAnimal> shapes;
+  std::vector<int> ids;
   for (const std::string_view line : split(text, "\r\n")) {
     if (line.starts_with('#')) continue;
-    image.add(with_context(fmt::format("the line {:?}", line.substr(0, 24)),
-                           [&] { return read_line(line, classes, image.size); }));
+    shapes.push_back(with_context(fmt::format("the line {:?}", line.substr(0, 24)),
+                                  [&] { return read_line(line, classes, image.size); }));
+    ids.push_back(shapes.back().id);
   }
+  check_shape_ids(ids);
+  for (AnnotatedAnimal& shape : shapes) image.add(std::move(shape));
 }
 
 class YoloWriter final : public FormatWriter {

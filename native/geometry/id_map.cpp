@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "common/error.h"
 #include "common/limits.h"
@@ -39,6 +40,12 @@ void check_animal_count(std::size_t count) {
   if (count > limits::animals_per_frame) {
     throw LimitError("The animals are past the limit of {} a frame", limits::animals_per_frame);
   }
+}
+
+void check_shape_ids(const std::vector<int>& ids) {
+  std::set<int> named(ids.begin(), ids.end());
+  named.erase(0);
+  check_animal_count(named.size() + std::ranges::count(ids, 0));
 }
 
 }  // namespace herdmask

@@ -16,5 +16,8 @@ cv::Mat1b paint_ids(std::vector<Animal> animals, cv::Size image_size);
 
 /// Throws LimitError if one frame cannot have this many.
 void check_animal_count(std::size_t count);
+/// The same for the ids of a frame's shapes, where each 0 is an animal of its own. Readers call it
+/// before they draw any, as bitmaps can be far larger than their file.
+void check_shape_ids(const std::vector<int>& ids);
 
 }  // namespace herdmask
