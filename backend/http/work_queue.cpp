@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/interlude.h"
 #include "http/message.h"
 
 namespace herdmask::http {
 
 WorkQueue::WorkQueue(std::size_t capacity)
     : capacity_(capacity), thread_([this](const std::stop_token& stop) {
+        const Interlude for_clicks([this] { give_way(Priority::click); });
         std::unique_lock lock(mutex_);
         while (arrived_.wait(lock, stop, [&] { return !waiting_.empty(); }) &&
                !stop.stop_requested()) {
@@ -29,13 +31,20 @@ bool WorkQueue::post(Priority priority, std::function<void()> work) {
   return true;
 }
 
-void WorkQueue::give_way() {
+void WorkQueue::give_way(Priority least) {
   std::unique_lock lock(mutex_);
   // Only as much as waits now, or a stream of clicks would keep long work from ever ending.
   for (auto left = waiting_.size(); left > 0; --left) {
-    if (waiting_.empty() || waiting_.front().priority >= running_) break;
+    if (waiting_.empty() || waiting_.front().priority >= running_ ||
+        waiting_.front().priority > least)
+      break;
     run_first(lock);
   }
+}
+
+std::size_t WorkQueue::waiting() const {
+  const std::lock_guard lock(mutex_);
+  return waiting_.size();
 }
 
 void WorkQueue::throw_full() const {

@@ -12,8 +12,9 @@
 
 namespace herdmask::http {
 
-/// Earlier ones go first.
-enum class Priority { click, warm_up, long_job };
+/// Earlier ones go first. A click also runs at any Interlude that other work offers, so it must be
+/// brief: `encode` is for an image that someone is waiting for.
+enum class Priority { click, encode, warm_up, long_job };
 
 /// One long-lived thread, and a bounded queue in front of it.
 class WorkQueue {
@@ -37,8 +38,10 @@ class WorkQueue {
   }
 
   /// Long work calls this between steps, on the queue's thread, to run whatever more urgent work
-  /// is waiting.
-  void give_way();
+  /// is waiting, down to the priority `least`.
+  void give_way(Priority least = Priority::long_job);
+
+  [[nodiscard]] std::size_t waiting() const;
 
  private:
   struct Entry {
@@ -50,7 +53,7 @@ class WorkQueue {
   void run_first(std::unique_lock<std::mutex>& lock);
 
   std::size_t capacity_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable_any arrived_;
   std::deque<Entry> waiting_;  ///< In the order to run.
   Priority running_ = Priority::click;

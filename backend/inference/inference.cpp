@@ -111,12 +111,12 @@ Outline Inference::outline(const Picture& picture,
 
   auto embedding = picture.embedding ? picture.embedding : engine.cached(picture.key);
   if (!embedding) {
-    embedding = decoder_.run(Priority::click, [&] {
+    embedding = decoder_.run(Priority::encode, [&] {
       if (auto meanwhile = engine.cached(picture.key)) return meanwhile;
       const Image image = picture.decode();
       checked_prompt(image.size());
       const auto embed = [&] { return engine.embed(picture.key, [&] { return Image(image); }); };
-      return networks_.run(Priority::click, [&] { return timed(engine_time, embed); });
+      return networks_.run(Priority::encode, [&] { return timed(engine_time, embed); });
     });
   }
   const Prompt prompt = checked_prompt(image_size(*embedding));
@@ -175,9 +175,9 @@ void Inference::run(Priority priority, const std::function<void(Segmenter&)>& wo
 void Inference::run_on(const Picture& picture,
                        const std::function<void(Segmenter&, const Image&)>& work) {
   Segmenter& engine = segmenter();
-  decoder_.run(Priority::click, [&] {
+  decoder_.run(Priority::encode, [&] {
     const Image image = picture.decode();
-    networks_.run(Priority::click, [&] { work(engine, image); });
+    networks_.run(Priority::encode, [&] { work(engine, image); });
   });
 }
 

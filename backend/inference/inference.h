@@ -64,6 +64,8 @@ class Inference {
   void start();
 
   [[nodiscard]] Status status() const;
+  /// How much work is queued, and not yet begun.
+  [[nodiscard]] std::size_t waiting() const { return networks_.waiting() + decoder_.waiting(); }
   /// Waits at most this long for the model. Throws a 503 with the cause if it fails to load.
   void await_model(Milliseconds patience);
   /// Waits for the model, as every method below does.

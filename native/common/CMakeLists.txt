@@ -6,6 +6,7 @@ herdmask_library(common
     draft_file.cpp
     environment.cpp
     files.cpp
+    interlude.cpp
     memory.cpp
     natural_order.cpp
   USES spdlog::spdlog Threads::Threads)

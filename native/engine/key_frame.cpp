@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "common/interlude.h"
 #include "engine/head_sighting.h"
 #include "kernels/parallel.h"
 
@@ -22,10 +23,13 @@ constexpr float score_of_a_rival = 0.7F;
 template <class Task>
 void for_each_animal(const Networks& networks, std::int64_t count, const Task& task) {
   const int threads = networks.runtime.threads;
-  if (networks.runtime.device.is_cpu() && (count % threads == 0 || count > 3 * threads)) {
-    return for_each_task(count, task);
+  const bool shared =
+      networks.runtime.device.is_cpu() && (count % threads == 0 || count > 3 * threads);
+  const std::int64_t batch = !shared ? 1 : Interlude::is_wanted() ? 3 * threads : count;
+  for (std::int64_t first = 0; first < count; first += batch) {
+    Interlude::offer();
+    for_each_task(std::min(batch, count - first), [&](std::int64_t index) { task(first + index); });
   }
-  for (std::int64_t index = 0; index < count; ++index) task(index);
 }
 
 /// Whether the shape runs into a side of `window` that is not the frame's.

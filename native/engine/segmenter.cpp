@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/interlude.h"
 #include "engine/embedding.h"
 #include "engine/outline.h"
 #include "engine/replay.h"
@@ -75,6 +76,8 @@ Segmentation Segmenter::segment(const Embedding& embedding, const Prompt& prompt
       std::ranges::none_of(prompt.clicks, &Click::positive)) {
     return {Mask(embedding.image_size)};
   }
+  // A click that came between might wait for one of these very steps.
+  const Interlude none;
   const LoadedUaMhff* alone = model()->ua_mhff();
   const Segmentation result = alone != nullptr ? outline_with(*alone, embedding, prompt)
                                                : replay(*model(), state_->cache, embedding, prompt);

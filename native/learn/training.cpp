@@ -14,6 +14,7 @@
 
 #include "common/error.h"
 #include "common/files.h"
+#include "common/interlude.h"
 #include "learn/descent.h"
 #include "nets/network_file.h"
 
@@ -120,6 +121,7 @@ std::vector<float> train(const Parameters& parameters, const Curriculum& curricu
   // The first save comes at once, so that a folder that cannot be written to is found early.
   double saved_at = -checkpoints.every_seconds;
   while (now.done < 1) {
+    Interlude::offer();
     const Lesson lesson = coming.get();
     const Moment next = moment_of(now.step + 1);
     if (next.done < 1) coming = prepare(next);

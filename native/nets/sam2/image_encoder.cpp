@@ -9,6 +9,7 @@
 #include <ATen/ops/upsample_bicubic2d.h>
 #include <ATen/ops/zeros.h>
 
+#include "common/interlude.h"
 #include "kernels/parallel.h"
 #include "kernels/patches.h"
 
@@ -88,6 +89,7 @@ ImageEncoder::ImageEncoder(const Runtime& runtime, const Weights& weights, const
 
 Features ImageEncoder::operator()(const Tensor& rgb) const {
   TORCH_CHECK(rgb.size(0) % tile_pixels == 0 && rgb.size(1) % tile_pixels == 0);
+  Interlude::offer();
   Features features;
   const Tensor tokens = encode_tiles(rgb, features);
   features.coarse =
@@ -172,6 +174,7 @@ Tensor ImageEncoder::encode_across_tiles(Tensor tokens, std::int64_t down,
   const Tensor fourth_windows = in_windows(tiles, config_.window_per_stage[3]);
   const auto run_blocks = [&](int begin, int end, const Tensor& windows) {
     for (int block = begin; block < end; ++block) {
+      Interlude::offer();
       const bool global = std::ranges::count(config_.global_blocks, block) > 0;
       tokens = blocks_[block](tokens, global ? Windows{} : Windows{windows, windows});
     }

@@ -2,9 +2,11 @@
 
 #include <latch>
 #include <string>
+#include <vector>
 
 #include <gtest/gtest.h>
 
+#include "common/interlude.h"
 #include "http/message.h"
 
 namespace herdmask::http {
@@ -64,6 +66,45 @@ TEST_F(BusyQueue, LongWorkGivesWayOnlyToWhatIsMoreUrgent) {
   note(Priority::long_job, 'j');
   note(Priority::click, 'a');
   EXPECT_EQ(finish(), "(a)j");
+}
+
+TEST_F(BusyQueue, AnInterludeTakesOnlyClicksAndCanBeHeldOff) {
+  occupy(Priority::long_job, [this] {
+    {
+      const Interlude none;
+      Interlude::offer();
+    }
+    order_ += '(';
+    Interlude::offer();
+    order_ += ')';
+  });
+  note(Priority::encode, 'e');
+  queue_.post(Priority::click, [this] {
+    Interlude::offer();
+    order_ += 'a';
+  });
+  note(Priority::click, 'b');
+  EXPECT_EQ(queue_.waiting(), 3);
+  EXPECT_EQ(finish(), "(ab)e");
+}
+
+TEST(WorkQueue, RunsTheWorkOfManyThreadsOneAtATime) {
+  WorkQueue queue(8);
+  int count = 0;
+  const auto add = [&] {
+    Interlude::offer();
+    ++count;
+    queue.give_way();
+  };
+  {
+    std::vector<std::jthread> callers(8);
+    for (int index = 0; std::jthread& caller : callers) {
+      caller = std::jthread([&, priority = static_cast<Priority>(index++ % 4)] {
+        for (int turn = 0; turn < 200; ++turn) queue.run(priority, add);
+      });
+    }
+  }
+  EXPECT_EQ(queue.run(Priority::long_job, [&] { return count; }), 1600);
 }
 
 TEST(WorkQueue, PassesOnFailuresAndKeepsItsThread) {
