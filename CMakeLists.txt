@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.28)
-project(herdmask VERSION 0.2.0 LANGUAGES CXX)
+include(cmake/environment.cmake)
+project(herdmask VERSION 0.3.0 LANGUAGES CXX)
 
 option(HERDMASK_TESTS "Build the tests" ON)
+set(HERDMASK_SANITIZE "" CACHE STRING "A value for -fsanitize; tests/sanitize sets it")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -17,6 +19,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Options are structs with defaults, filled in by designated initialisers that leave fields out.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 add_link_options(-Wl,--as-needed)
+if(HERDMASK_SANITIZE)
+  # GCC's flow warnings misfire on instrumented code.
+  add_compile_options(-fsanitize=${HERDMASK_SANITIZE} -fno-sanitize-recover=all -O1 -g1 -w -UNDEBUG)
+  add_link_options(-fsanitize=${HERDMASK_SANITIZE})
+endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -26,7 +33,9 @@ endif()
 
 find_package(OpenCV 4 REQUIRED COMPONENTS core imgproc imgcodecs video)
 find_package(nlohmann_json REQUIRED)
+find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
@@ -45,4 +54,12 @@ add_subdirectory(backend)
 add_subdirectory(bindings)
 if(HERDMASK_TESTS)
   add_subdirectory(tests/native)
+  add_subdirectory(tests/fuzz)
+  add_subdirectory(benchmarks)
+  # Built here so that it is linted. The tests build it as a user would.
+  add_executable(outline EXCLUDE_FROM_ALL examples/outline/outline.cpp)
+  target_link_libraries(outline PRIVATE herdmask::core)
+endif()
+if(SKBUILD)
+  include(cmake/install.cmake)
 endif()

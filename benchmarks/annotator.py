@@ -14,6 +14,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -50,6 +51,7 @@ def annotate(browser: Browser, folder: Path) -> Iterator[tuple[Page, str, psutil
         try:
             assert process.stderr
             found = next(m for line in process.stderr if (m := re.search(r"is at (\S+)", line)))
+            threading.Thread(target=process.stderr.read, daemon=True).start()
             yield page, found[1], psutil.Process(process.pid)
         finally:
             page.close()

@@ -9,6 +9,8 @@ import subprocess
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
 
 import cv2
 import numpy as np
@@ -64,24 +66,33 @@ class Server:
             "User-Agent": "CVAT/2.80.0",
             "x-nuclio-function-name": function,
         }
+        return self.send("POST", "/api/function_invocations", body, headers)
+
+    def send(
+        self, method: str, path: str, body: object = None, headers: Mapping[str, str] | None = None
+    ) -> Reply:
+        """`body` is bytes, or else goes as JSON."""
+        sent = body if isinstance(body, bytes | None) else json.dumps(body).encode()
         start = time.perf_counter()
         with self.connect() as connection:
-            connection.request("POST", "/api/function_invocations", body, headers)
+            connection.request(method, path, sent, headers or {})
             response = connection.getresponse()
             content = response.read()
         seconds = time.perf_counter() - start
         if response.status != 200:
             raise RuntimeError(f"{response.status} {response.reason}")
-        return Reply(content, seconds, float(response.headers["Server-Timing"].split("=")[1]) / 1e3)
+        timing = response.headers.get("Server-Timing", "engine;dur=0")
+        return Reply(content, seconds, float(timing.split("=")[1]) / 1e3)
 
 
 @contextlib.contextmanager
-def serve() -> Iterator[Server]:
+def serve(*command: str | Path, log: IO[str] | int = subprocess.DEVNULL) -> Iterator[Server]:
+    """`command` takes the place of `serve`."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
     start = time.perf_counter()
-    command = [str(PROGRAM), "serve", "--port", str(port)]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+    arguments = [PROGRAM, *(command or ["serve"]), "--port", str(port)]
+    with subprocess.Popen(arguments, stderr=log) as process:
         try:
             server, state = Server(port, process.pid), "loading"
             while state == "loading" and process.poll() is None:

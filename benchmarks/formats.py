@@ -1,16 +1,12 @@
-"""Processor time and peak memory of `herdmask convert` as annotation files grow to 100 MB.
-
-Usage: formats.py [MEGABYTES ...]. Each file holds 1080p images with 20 animals of 100 vertices.
-"""
+"""Large annotation files, of 1080p images with 20 animals of 100 vertices each."""
 
 import json
 import math
-import os
-import subprocess
-import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
+from interfaces_runs import Cost, process
 from report import PROGRAM
 
 ANIMALS = 20
@@ -38,29 +34,19 @@ def write_coco(path: Path, images: int) -> None:
         file.write("]}")
 
 
-def convert(source: Path, target: Path, form: str) -> None:
-    command = [str(PROGRAM), "convert", str(source), "--out", str(target), "--format", form]
-    process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(command)}")
-    print(
-        f"{source.stem:13} {source.stat().st_size / 1e6:6.0f} MB  to {form:13}"
-        f"{usage.ru_utime + usage.ru_stime:7.1f} s {usage.ru_maxrss / 1024:7.0f} MiB",
-        flush=True,
-    )
-
-
-def main(sizes: list[int]) -> None:
+def conversions(sizes: list[int]) -> Iterator[tuple[str, Cost]]:
+    """`herdmask convert` from each format to the next, for files of about so many megabytes."""
     for megabytes in sizes:
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder) / "coco.json"
             write_coco(source, megabytes * 1_000_000 // BYTES_PER_IMAGE)
             for name in ("cvat.xml", "label-studio.json", "mot.txt"):
                 target = Path(folder) / name
-                convert(source, target, target.stem)
+                cost, _ = process(
+                    PROGRAM, "convert", source, "--out", target, "--format", target.stem
+                )
+                yield (
+                    f"{source.stat().st_size / 1e6:.0f} MB of {source.stem} to {target.stem}",
+                    cost,
+                )
                 source = target
-
-
-if __name__ == "__main__":
-    main([int(size) for size in sys.argv[1:]] or [10, 100])

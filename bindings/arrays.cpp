@@ -50,6 +50,17 @@ Mask to_mask(const py::array& values) {
   return with_view<bool>(values, 1, [](const cv::Mat& view) { return Mask(view.size(), view); });
 }
 
+Prompt to_prompt(const std::optional<std::array<float, 4>>& box,
+                 const std::optional<py::array>& mask) {
+  Prompt prompt;
+  if (box) {
+    const auto [x1, y1, x2, y2] = *box;
+    prompt.box = cv::Rect2f(cv::Point2f(x1, y1), cv::Point2f(x2, y2));
+  }
+  if (mask) prompt.mask = to_mask(*mask);
+  return prompt;
+}
+
 py::array_t<bool> to_array(const Mask& mask) {
   const auto [width, height] = mask.image_size();
   py::array_t<bool> array =

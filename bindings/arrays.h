@@ -1,11 +1,14 @@
 #pragma once
 
+#include <array>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include <pybind11/numpy.h>
 
 #include "geometry/animal.h"
+#include "geometry/prompt.h"
 #include "media/image.h"
 
 /// NumPy arrays in and out. Everything is copied, so the GIL can be released afterwards.
@@ -15,6 +18,9 @@ namespace herdmask::python {
 Image to_image(const pybind11::array& pixels);
 /// The non-zero values of a [height, width] array.
 Mask to_mask(const pybind11::array& values);
+/// `box` is (x1, y1, x2, y2).
+Prompt to_prompt(const std::optional<std::array<float, 4>>& box,
+                 const std::optional<pybind11::array>& mask);
 pybind11::array_t<bool> to_array(const Mask& mask);
 
 struct IdArray {

@@ -1,6 +1,8 @@
 #include "module.h"
 
 #include <pybind11/stl/filesystem.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
 
 #include "common/error.h"
 #include "jobs/load_model.h"
@@ -24,6 +26,10 @@ std::shared_ptr<Segmenter> load(const std::filesystem::path& model,
 }
 
 void bind_all(py::module_& module) {
+  // Standard output belongs to the calling program.
+  spdlog::set_default_logger(spdlog::stderr_color_mt("herdmask"));
+  spdlog::set_level(spdlog::level::warn);
+
   const auto error = py::register_exception<Error>(module, "Error", PyExc_RuntimeError);
   py::register_exception<InputError>(module, "InputError",
                                      py::make_tuple(error, py::handle(PyExc_ValueError)));
@@ -33,9 +39,15 @@ void bind_all(py::module_& module) {
   model.def_property_readonly(
       "description", [](const Segmenter& self) { return self.model()->description(); },
       "The weights, precision, instruction set and threads in use.");
+  model.def_property_readonly(
+      "version", [](const Segmenter& self) { return self.model()->version(); },
+      "Differs whenever the weights or the precision do.");
   bind_segment(module, model);
   bind_find(module, model);
   bind_track(module, model);
+  bind_follow(module, model);
+  bind_files(module, model);
+  bind_cvat(module);
 
   const ModelOptions defaults;
   module.def(

@@ -22,5 +22,8 @@ void heed_ctrl_c(std::string_view stage, std::int64_t done, std::int64_t total);
 void bind_segment(py::module_& module, ModelClass& model);
 void bind_find(py::module_& module, ModelClass& model);
 void bind_track(py::module_& module, ModelClass& model);
+void bind_follow(py::module_& module, ModelClass& model);
+void bind_files(py::module_& module, ModelClass& model);
+void bind_cvat(py::module_& module);
 
 }  // namespace herdmask::python

@@ -26,13 +26,8 @@ Segmentation segment(const EmbeddedImage& image,
                      const std::vector<std::tuple<float, float, bool>>& clicks,
                      const std::optional<std::array<float, 4>>& box,
                      const std::optional<py::array>& mask) {
-  Prompt prompt;
+  Prompt prompt = to_prompt(box, mask);
   for (const auto& [x, y, positive] : clicks) prompt.clicks.push_back({{x, y}, positive});
-  if (box) {
-    const auto [x1, y1, x2, y2] = *box;
-    prompt.box = cv::Rect2f(cv::Point2f(x1, y1), cv::Point2f(x2, y2));
-  }
-  if (mask) prompt.mask = to_mask(*mask);
   const py::gil_scoped_release unlocked;
   return image.segmenter->segment(*image.embedding, prompt);
 }
@@ -54,6 +49,14 @@ void bind_segment(py::module_& module, ModelClass& model) {
           "Booleans of the image's height and width.")
       .def_property_readonly("polygons", &polygons,
                              "An (n, 2) array of x and y for each piece, largest first.")
+      .def_property_readonly(
+          "box",
+          [](const Segmentation& self) {
+            const cv::Rect box = self.mask.box();
+            return box.empty() ? std::nullopt
+                               : std::optional(std::tuple(box.x, box.y, box.br().x, box.br().y));
+          },
+          "(x1, y1, x2, y2), or None if the mask is empty.")
       .def_readonly("score", &Segmentation::score, "The model's estimate of the IoU, from 0 to 1.");
 
   py::class_<EmbeddedImage>(module, "Embedding",

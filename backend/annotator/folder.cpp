@@ -1,13 +1,13 @@
 #include "annotator/folder.h"
 
 #include <algorithm>
-#include <array>
 
 #include "common/content_key.h"
 #include "common/files.h"
 #include "formats/names.h"
 #include "http/message.h"
 #include "media/image.h"
+#include "media/video_names.h"
 
 namespace herdmask::annotator {
 namespace {
@@ -16,14 +16,6 @@ namespace fs = std::filesystem;
 using http::StatusError;
 
 constexpr std::string_view video_labels = ".labels";
-
-bool has_video_extension(const fs::path& path) {
-  constexpr std::array known{".mp4",  ".m4v",  ".mov",  ".mkv",  ".webm", ".avi", ".mpg",
-                             ".mpeg", ".ts",   ".mts",  ".m2ts", ".dav",  ".264", ".h264",
-                             ".265",  ".h265", ".hevc", ".wmv",  ".asf",  ".flv", ".3gp",
-                             ".mxf",  ".ogv",  ".dv",   ".ivf",  ".y4m"};
-  return std::ranges::count(known, extension_of(path)) > 0;
-}
 
 }  // namespace
 

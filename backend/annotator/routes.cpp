@@ -1,7 +1,5 @@
 #include "annotator/routes.h"
 
-#include <spdlog/spdlog.h>
-
 #include "annotator/api.h"
 #include "annotator/page_files.h"
 
@@ -56,7 +54,6 @@ Response respond(Api& api, const Request& request) {
       response.headers["content-type"] = "text/plain; charset=utf-8";
       response.body = error.what();
     }
-    if (response.status != 401) spdlog::warn("The page: {} {}", response.status, response.reason);
   }
   response.headers.insert(page_headers.begin(), page_headers.end());
   return response;

@@ -6,6 +6,7 @@ add_executable(herdmask
   cli11.cpp
   convert.cpp
   cvat.cpp
+  doctor.cpp
   evaluate_clicks.cpp
   evaluate_label.cpp
   evaluate_track.cpp

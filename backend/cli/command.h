@@ -24,6 +24,7 @@ void add_label(CLI::App& app);
 void add_cvat(CLI::App& app);
 void add_label_studio(CLI::App& app);
 void add_convert(CLI::App& app);
+void add_doctor(CLI::App& app);
 void add_evaluate_clicks(CLI::App& evaluate);
 void add_evaluate_track(CLI::App& evaluate);
 void add_evaluate_label(CLI::App& evaluate);

@@ -46,6 +46,7 @@ int run(int count, char** arguments) {
   add_evaluate_track(evaluate);
   add_evaluate_label(evaluate);
   add_train(app);
+  add_doctor(app);
   read_options_from_environment(app);
   try {
     app.parse(count, arguments);

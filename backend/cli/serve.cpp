@@ -26,7 +26,7 @@ struct ServeOptions {
   std::filesystem::path finder;
   std::string cvat_reply = "auto";
   std::string nuclio_url;
-  std::string label_studio_url = from_environment({"LABEL_STUDIO_URL", "LABEL_STUDIO_HOST"});
+  std::string label_studio_url;
   std::string label_studio_public_url;
   std::vector<std::string> allowed_hosts;
   double video_seconds = label_studio::Options().video_seconds;
@@ -55,6 +55,15 @@ http::Response health(const Inference& inference) {
                       : stage == Stage::failed ? "failed"
                                                : "loading";
   return http::json_response(fmt::format(R"({{"status":"UP","model":"{}"}})", model));
+}
+
+void add_metrics(http::Router& router, const Inference& inference) {
+  http::Metrics& metrics = router.metrics();
+  metrics.add_gauge("herdmask_model_ready", "1 once the model has loaded",
+                    [&] { return inference.status().stage == Stage::ready ? 1 : 0; });
+  metrics.add_gauge("herdmask_waiting_work", "Work that is queued for the networks",
+                    [&] { return inference.waiting(); });
+  router.add("GET", "/metrics", [&metrics](const http::Request&) { return metrics.report(); });
 }
 
 /// They hold a person's work, so they are not in the cache, which anyone may empty.
@@ -101,6 +110,7 @@ void serve(const ServeOptions& options) {
   router.add("GET", "/", [&](const http::Request& request) {
     return annotator::redirect_browser(request).value_or(health(inference));
   });
+  add_metrics(router, inference);
   annotator::add_routes(router, inference, monitor, page_options(options, label_studio));
   cvat::add_routes(router, inference, cvat);
   label_studio::add_routes(router, inference, label_studio);
@@ -137,11 +147,7 @@ void add_server_options(CLI::App& command, const std::shared_ptr<ServeOptions>& 
       ->check(CLI::IsMember(reply_forms));
   command.add_option("--nuclio-url", options->nuclio_url,
                      "A nuclio dashboard whose functions CVAT should still see");
-  command
-      .add_option("--label-studio-url", options->label_studio_url,
-                  "Where Label Studio's files are fetched from, if not LABEL_STUDIO_URL. "
-                  "The token is LABEL_STUDIO_API_KEY")
-      ->default_str("");
+  add_label_studio_url(command, options->label_studio_url);
   add_reach_options(command, options->label_studio_public_url, options->allowed_hosts);
   command
       .add_option("--video-seconds", options->video_seconds,

@@ -5,9 +5,19 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
+#include "common/environment.h"
 #include "common/error.h"
 
 namespace herdmask::cli {
+
+void add_label_studio_url(CLI::App& command, std::string& url) {
+  url = from_environment({"LABEL_STUDIO_URL", "LABEL_STUDIO_HOST"});
+  command
+      .add_option(
+          "--label-studio-url", url,
+          "Label Studio's address, if not LABEL_STUDIO_URL. The token is LABEL_STUDIO_API_KEY")
+      ->default_str("");
+}
 
 void add_reach_options(CLI::App& command, std::string& public_url,
                        std::vector<std::string>& hosts) {

@@ -12,6 +12,8 @@
 
 namespace herdmask::cli {
 
+void add_label_studio_url(CLI::App& command, std::string& url);
+
 /// Adds --label-studio-public-url and --allow-host.
 void add_reach_options(CLI::App& command, std::string& public_url, std::vector<std::string>& hosts);
 

@@ -3,6 +3,7 @@ herdmask_library(cvat
     api.cpp
     box_tracker.cpp
     changes.cpp
+    checkup.cpp
     detector.cpp
     herd.cpp
     interactor.cpp

@@ -64,9 +64,8 @@ std::string unguessable_name() {
 /// Tracks one frame, moves the states on to it, and returns what to remember.
 Memory step(Propagator& propagator, FrameToTrack frame, const std::vector<State*>& states) {
   const cv::Size size = frame.image.size();
-  std::vector<TrackedFrame> results = propagator.push(std::move(frame));
-  if (results.empty()) results = propagator.finish();
-  for (const Animal& animal : results.back().animals) {
+  const TrackedFrame tracked = propagator.step(std::move(frame));
+  for (const Animal& animal : tracked.animals) {
     for (State* state : states) {
       // CVAT cannot be told that an animal is gone, so its box stays where it was last seen.
       if (state->animal == animal.id && !animal.mask.empty()) state->box = animal.mask.box();

@@ -11,7 +11,7 @@
 #include "cvat/herd.h"
 #include "cvat/job_frames.h"
 #include "cvat/label_frames.h"
-#include "formats/cvat_rle.h"
+#include "formats/cvat_points.h"
 #include "formats/shapes.h"
 #include "formats/text.h"
 
@@ -161,18 +161,7 @@ class JobPart {
   [[nodiscard]] Json shape_of(const Mask& mask, int frame, Id label) const {
     std::string type = job_.labels.at(label).type;
     if (type == "any") type = options_.masks ? "mask" : "polygon";
-    Json points = Json::array();
-    if (type == "mask") {
-      points = to_cvat_rle(mask);
-    } else {
-      const cv::Rect box = mask.box();
-      for (const auto& [x, y] :
-           type == "polygon" ? to_single_ring(mask) : Ring{box.tl(), box.br()}) {
-        points.push_back(rounded(x));
-        points.push_back(rounded(y));
-      }
-    }
-    return {{"type", type},      {"frame", frame}, {"points", std::move(points)},
+    return {{"type", type},      {"frame", frame}, {"points", to_cvat_points(mask, type)},
             {"label_id", label}, {"group", 0},     {"source", "auto"},
             {"occluded", false}, {"z_order", 0},   {"attributes", Json::array()}};
   }

@@ -1,3 +1,4 @@
+find_package(prometheus-cpp REQUIRED)
 find_package(simdutf REQUIRED)
 pkg_check_modules(libcurl REQUIRED IMPORTED_TARGET libcurl)
 
@@ -7,10 +8,11 @@ herdmask_library(http
     client.cpp
     json_view.cpp
     message.cpp
+    metrics.cpp
     password.cpp
     router.cpp
     server.cpp
     url.cpp
     work_queue.cpp
   USES herdmask::formats)
-target_link_libraries(herdmask_http PRIVATE PkgConfig::libcurl simdutf::simdutf)
+target_link_libraries(herdmask_http PRIVATE PkgConfig::libcurl prometheus-cpp::core simdutf::simdutf)

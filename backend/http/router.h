@@ -2,19 +2,22 @@
 
 #include <chrono>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "http/message.h"
+#include "http/metrics.h"
 
 namespace herdmask::http {
 
 /// Runs on a thread of its own for each request, so it may block. What it throws becomes the reply.
 using Handler = std::function<Response(const Request&)>;
 
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
 /// Is told of a request once it is answered. It must not throw.
-using Watcher = std::function<void(const Request&, const Response&,
-                                   std::chrono::duration<double, std::milli> taken)>;
+using Watcher = std::function<void(const Request&, const Response&, Milliseconds taken)>;
 
 class Router {
  public:
@@ -27,8 +30,13 @@ class Router {
   /// The watcher hears of all other requests.
   void watch(Watcher watcher) { watcher_ = std::move(watcher); }
 
-  /// Failures are logged and become replies.
+  /// It stays where it is when the router is moved.
+  [[nodiscard]] Metrics& metrics() const { return *metrics_; }
+
+  /// Failures become replies. Each request is counted, and gets one line in the log.
   [[nodiscard]] Response respond(const Request& request) const;
+  /// The same for one that could not be read.
+  [[nodiscard]] Response refuse(const StatusError& cause) const;
 
  private:
   struct Route {
@@ -37,12 +45,15 @@ class Router {
     Handler handler;
   };
 
-  [[nodiscard]] const Handler& handler_for(const Request& request) const;
+  [[nodiscard]] const Route& route_for(const Request& request) const;
+  void note(const std::string& asked, const Route* route, const Response& response,
+            Milliseconds taken) const;
   [[nodiscard]] bool is_for_browsers(const Request& request) const;
 
   std::vector<Route> routes_;
   Route for_browsers_;
   Watcher watcher_;
+  std::shared_ptr<Metrics> metrics_ = std::make_shared<Metrics>();
 };
 
 }  // namespace herdmask::http

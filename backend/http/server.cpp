@@ -247,8 +247,7 @@ class Server::State {
   /// Closing while the client still sends would reset the connection and lose it the reply, so
   /// what it sends is read and dropped for a while.
   awaitable<void> refuse(Connection& connection, StatusError refusal) {
-    spdlog::warn("{} {}", refusal.status(), refusal.what());
-    co_await write(connection, error_response(refusal), false);
+    co_await write(connection, router_.refuse(refusal), false);
     connection.stream.socket().shutdown(tcp::socket::shutdown_send);
     connection.stream.expires_after(std::chrono::seconds(5));
     while (true) co_await connection.stream.async_read_some(connection.buffer.prepare(read_bytes));

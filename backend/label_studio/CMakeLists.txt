@@ -5,6 +5,7 @@ herdmask_library(label_studio
     api.cpp
     batch.cpp
     box_track.cpp
+    checkup.cpp
     config.cpp
     editor_frames.cpp
     image_project.cpp

@@ -5,6 +5,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+type _Path = str | PathLike[str]
+
 class Error(RuntimeError): ...
 class InputError(Error, ValueError): ...
 
@@ -13,6 +15,8 @@ class Mask:
     def array(self) -> NDArray[np.bool_]: ...
     @property
     def polygons(self) -> list[NDArray[np.float32]]: ...
+    @property
+    def box(self) -> tuple[int, int, int, int] | None: ...
     @property
     def score(self) -> float: ...
 
@@ -40,12 +44,12 @@ class Finder:
     def find(self, rgb: NDArray[np.uint8]) -> list[Animal]: ...
     def learn(
         self,
-        examples: Iterable[_Example] | str | PathLike[str],
+        examples: Iterable[_Example] | _Path,
         *,
         unlabelled: Sequence[NDArray[np.uint8]] = (),
         seed: int = 0,
     ) -> Finder: ...
-    def save(self, path: str | PathLike[str]) -> None: ...
+    def save(self, path: _Path) -> None: ...
 
 class Frame:
     @property
@@ -72,39 +76,78 @@ class Tracks:
     @property
     def damaged(self) -> list[tuple[int, int]]: ...
 
+class Follower:
+    def step(self, rgb: NDArray[np.uint8]) -> Mask: ...
+
 class Model:
+    @property
+    def version(self) -> str: ...
     @property
     def description(self) -> str: ...
     def embed(self, rgb: NDArray[np.uint8]) -> Embedding: ...
-    def finder(self, path: str | PathLike[str] | None = None) -> Finder: ...
+    def finder(self, path: _Path | None = None) -> Finder: ...
     def learn(
         self,
-        examples: Iterable[_Example] | str | PathLike[str],
+        examples: Iterable[_Example] | _Path,
         *,
         unlabelled: Sequence[NDArray[np.uint8]] = (),
         seed: int = 0,
     ) -> Finder: ...
     def track(
         self,
-        video: str | PathLike[str],
-        seeds: Mapping[int, NDArray[Any] | Mapping[int, NDArray[Any]]]
-        | str
-        | PathLike[str]
-        | None = None,
+        video: _Path,
+        seeds: Mapping[int, NDArray[Any] | Mapping[int, NDArray[Any]]] | _Path | None = None,
         *,
         find_new: bool = False,
         first: int = 0,
         last: int | None = None,
         step: int = 1,
-        state: str | PathLike[str] | None = None,
+        state: _Path | None = None,
     ) -> Tracks: ...
+    def follow(
+        self,
+        rgb: NDArray[np.uint8],
+        *,
+        box: tuple[float, float, float, float] | None = None,
+        mask: NDArray[Any] | None = None,
+    ) -> Follower: ...
+    def track_files(
+        self,
+        video: _Path,
+        out: Sequence[_Path],
+        *,
+        seeds: Sequence[_Path] = (),
+        format: str = "",
+        find_new: bool = False,
+        step: int = 1,
+    ) -> dict[str, int]: ...
+    def label_files(
+        self,
+        folder: _Path,
+        out: _Path,
+        *,
+        examples: _Path | None = None,
+        images: _Path | None = None,
+        finder: _Path | None = None,
+        format: str = "",
+    ) -> dict[str, int]: ...
 
 def load(
-    model: str | PathLike[str] = "tiny",
+    model: _Path = "tiny",
     *,
-    refiner: str | PathLike[str] = "default",
+    refiner: _Path = "default",
     device: str = "cpu",
     precision: str = "auto",
     threads: int = 0,
     cache_mib: int = 512,
 ) -> Model: ...
+
+# For herdmask.cluster and herdmask.cvat.
+def format_names() -> list[str]: ...
+def has_image_extension(path: _Path) -> bool: ...
+def has_video_extension(path: _Path) -> bool: ...
+def to_eight_bits(grey: NDArray[Any]) -> NDArray[np.uint8]: ...
+def to_cvat_points(mask: Mask, type: str) -> list[float]: ...
+def from_cvat_points(
+    points: Sequence[float], type: str, width: int, height: int
+) -> NDArray[np.bool_]: ...

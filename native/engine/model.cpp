@@ -2,8 +2,6 @@
 
 #include <filesystem>
 
-#include <opencv2/core/utility.hpp>
-
 #include "common/content_key.h"
 #include "common/error.h"
 #include "common/files.h"
@@ -32,7 +30,6 @@ std::shared_ptr<const LoadedUaMhff> load_ua_mhff(const Runtime& runtime, const N
 std::shared_ptr<const Model> Model::load(const ModelOptions& options) {
   const Runtime runtime = Runtime::choose(options.device, options.precision, options.threads);
   runtime.enter();
-  cv::setNumThreads(runtime.threads);
 
   std::filesystem::path file = options.model;
   if (std::filesystem::is_directory(file)) file /= "model.safetensors";

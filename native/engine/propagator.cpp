@@ -271,6 +271,12 @@ std::vector<TrackedFrame> Propagator::finish() {
   return state_->advance(true);
 }
 
+TrackedFrame Propagator::step(FrameToTrack frame) {
+  state_->lookout.enter();
+  state_->take(std::move(frame));
+  return state_->advance(true).back();
+}
+
 std::string Propagator::checkpoint() const { return state_->serialize(); }
 
 }  // namespace herdmask

@@ -64,6 +64,8 @@ class Propagator {
   std::vector<TrackedFrame> push(FrameToTrack frame);
   /// Returns the frames still held back.
   std::vector<TrackedFrame> finish();
+  /// In place of those two, where each frame is needed before the next exists. It is slower.
+  TrackedFrame step(FrameToTrack frame);
 
   /// The state just after the last frame given out. To resume, push the frames that follow it.
   [[nodiscard]] std::string checkpoint() const;

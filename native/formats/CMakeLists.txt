@@ -11,6 +11,7 @@ herdmask_library(formats
     coco_read.cpp
     coco_rle.cpp
     coco_write.cpp
+    cvat_points.cpp
     cvat_rle.cpp
     cvat_xml_read.cpp
     cvat_xml_write.cpp

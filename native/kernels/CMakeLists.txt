@@ -1,7 +1,7 @@
 find_package(Torch REQUIRED)
 find_package(OpenMP REQUIRED)
 
-# Without the tuned kernels, this layer and the two above it need LibTorch alone.
+# Without the tuned kernels, this layer and the two above it need only LibTorch and OpenCV.
 option(HERDMASK_TUNED_KERNELS "Build the oneDNN and Highway kernels for processors" ON)
 
 herdmask_library(kernels
@@ -11,7 +11,10 @@ herdmask_library(kernels
     convolution.cpp
     patches.cpp
     runtime.cpp
-  USES herdmask::common torch OpenMP::OpenMP_CXX)
+  USES herdmask::common opencv_core torch OpenMP::OpenMP_CXX)
+# No symbol is taken from libtorch itself, but its CUDA build is what loads the GPU's operators.
+target_link_options(herdmask_kernels INTERFACE
+  "LINKER:--push-state,--no-as-needed,${TORCH_LIBRARY},--pop-state")
 
 if(HERDMASK_TUNED_KERNELS)
   find_package(dnnl REQUIRED)

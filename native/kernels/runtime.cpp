@@ -5,6 +5,7 @@
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <omp.h>
+#include <opencv2/core/utility.hpp>
 
 #include "common/error.h"
 #include "common/memory.h"
@@ -49,9 +50,10 @@ std::string_view name_of(Precision precision) {
 Runtime Runtime::choose(std::string_view device, std::string_view precision, int threads) {
   if (threads < 0) throw InputError("The number of threads cannot be {}", threads);
   reuse_freed_memory();
-  // OpenMP's default follows OMP_NUM_THREADS and the processors that this process may use.
-  static const int default_threads = omp_get_max_threads();
+  // OpenMP's count follows OMP_NUM_THREADS, and OpenCV's a container's limit.
+  static const int default_threads = std::min(omp_get_max_threads(), cv::getNumberOfCPUs());
   Runtime runtime{.device = device_named(device), .threads = threads ? threads : default_threads};
+  cv::setNumThreads(runtime.threads);
   runtime.tuned = HERDMASK_TUNED_KERNELS && runtime.device.is_cpu();
 
   const bool int8 = runtime.tuned && processor().int8;

@@ -3,6 +3,7 @@ pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET libavformat libavcodec libavut
 
 herdmask_library(media
   SOURCES
+    bit_depth.cpp
     ffmpeg.cpp
     frame_source.cpp
     id_png.cpp
@@ -15,6 +16,7 @@ herdmask_library(media
     video_colour.cpp
     video_file.cpp
     video_index.cpp
+    video_names.cpp
     video_stream.cpp
     video_writer.cpp
   USES herdmask::geometry opencv_imgcodecs)

@@ -14,6 +14,7 @@
 #include "common/error_context.h"
 #include "common/files.h"
 #include "geometry/image_limit.h"
+#include "media/bit_depth.h"
 #include "media/image_header.h"
 
 namespace herdmask {
@@ -22,24 +23,6 @@ namespace {
 cv::Size upright_size(const ImageHeader& header) {
   return header.orientation >= 5 ? check_image_size(header.height, header.width)
                                  : check_image_size(header.width, header.height);
-}
-
-/// Cameras store 10, 12 or 14 bits in 16, so white is taken from the bits in use. Thermal cameras
-/// fill only a sliver even of that, and floats have no white: those are stretched.
-cv::Mat to_eight_bits(cv::Mat pixels) {
-  if (pixels.depth() == CV_8U) return pixels;
-  if (pixels.depth() == CV_32F) cv::patchNaNs(pixels);
-  double low = 0;
-  double high = 0;
-  cv::minMaxIdx(pixels.reshape(1), &low, &high);
-  double white = 255;
-  while (white < high && white < 65535) white = white * 4 + 3;
-  const bool sliver = white > 255 && high - low < white / 4;
-  const bool stretch = high > low && (pixels.depth() != CV_16U || sliver);
-  const double scale = 255 / (stretch ? high - low : white);
-  cv::Mat scaled;
-  pixels.convertTo(scaled, CV_8U, scale, stretch ? -low * scale : 0);
-  return scaled;
 }
 
 cv::Mat turn_upright(cv::Mat pixels, int orientation) {

@@ -3,6 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12.15
+  - docker-compose=5.5.1
   - uv=0.12.21
   - pip
   - pip:
@@ -13,6 +14,9 @@ dependencies:
       - psutil==7.2.2
       - playwright==1.66.1
       - cvat-sdk[masks]==2.80.0
+      - cvat-cli==2.80.0
+      - ray==2.61.0
+      - prometheus-client==0.27.0
       - pycocotools==2.0.11
       - opencv-python-headless==5.1.0.95
       - vos-benchmark==0.1.0

@@ -29,10 +29,15 @@ def environment(name):
     return Path(subprocess.check_output(command, text=True).strip())
 
 
-def ffmpeg(*arguments):
+@functools.cache
+def toolchain():
+    """The prefix of environment.yml."""
     command = [ROOT / "herdmask", "--environment", ROOT / "environment.yml"]
-    prefix = subprocess.check_output(command, text=True).strip()
-    subprocess.run([f"{prefix}/bin/ffmpeg", "-v", "error", *map(str, arguments)], check=True)
+    return Path(subprocess.check_output(command, text=True).strip())
+
+
+def ffmpeg(*arguments):
+    subprocess.run([toolchain() / "bin/ffmpeg", "-v", "error", *map(str, arguments)], check=True)
 
 
 @contextlib.contextmanager

@@ -18,7 +18,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 import requests
-from conftest import PROGRAM
+from conftest import PROGRAM, ROOT, ffmpeg, run_herdmask
 from PIL import Image
 
 
@@ -85,6 +85,18 @@ class Server(Running):
 
     def post(self, path, body=None, **options):
         return requests.post(self.url + path, json=body, timeout=120, **options)
+
+
+def doctor(*arguments, port=None, model=ROOT / "models/xception-fcn.safetensors", env=None):
+    """The faults that it reports, and all that it prints. This model loads fastest."""
+    env = dict.fromkeys(["LABEL_STUDIO_URL", "LABEL_STUDIO_HOST", "CVAT_USERNAME"], "") | (
+        env or {}
+    )
+    options = "--port", port or free_port(), "--model", model
+    result = run_herdmask("doctor", *options, *arguments, check=False, env=env)
+    faults = re.findall(r"^FAULT (.*)", result.stdout, re.M)
+    assert result.returncode == bool(faults), result.stderr
+    return faults, result.stdout + result.stderr
 
 
 @dataclass
@@ -162,6 +174,15 @@ def walk_centres(frame):
 def walk(frame, size=(320, 240)):
     """The scene with its animals on the move."""
     return scene(walk_centres(frame), size)
+
+
+def write_walk(video, frames):
+    video.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        for frame in range(frames):
+            walk(frame)[0].save(f"{folder}/{frame}.bmp")
+        ffmpeg("-i", f"{folder}/%d.bmp", "-pix_fmt", "yuv420p", "-crf", 15, video)
+    return video
 
 
 def pen(number):

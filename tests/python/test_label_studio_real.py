@@ -17,6 +17,7 @@ from serving import (
     assert_finds,
     box_of,
     brush_mask,
+    doctor,
     encoded,
     fill,
     iou,
@@ -472,3 +473,25 @@ def test_what_herdmask_track_writes_imports_and_opens(studio, page, video, tmp_p
     else:
         pig = walk(2)[1][0]
         assert iou(fill(np.array(saved["value"]["points"]) * (3.2, 2.4), pig.shape), pig) > 0.9
+
+
+def test_the_doctor_names_each_fix(studio, backend, credentials):
+    def faults(project, **changes):
+        return doctor("--project", project, env=credentials | changes)[0]
+
+    project, connection = studio.project(documented_config("PolygonLabels"), backend)
+    assert faults(project) == []
+    assert f"ok    Project {project}'s backend" in doctor(env=credentials)[1]
+    for token, fix in (("", "is not set"), ("f" * 40, "valid personal access token")):
+        assert fix in faults(project, LABEL_STUDIO_API_KEY=token)[0]
+    changed = {"project": project, "url": backend.url, "is_interactive": False}
+    studio.call("PATCH", f"/api/ml/{connection}", changed)
+    assert "Turn on Interactive preannotations" in faults(project)[0]
+
+    with Server(env=credentials) as stopped:
+        project, _ = studio.project(documented_config("PolygonLabels"), stopped)
+    assert "cannot reach" in faults(project)[0]
+    choices = '<Choices name="c" toName="i"><Choice value="a"/></Choices>'
+    project, _ = studio.project(f'<View><Image name="i" value="$image"/>{choices}</View>')
+    unconnected, unusable = faults(project)
+    assert "Settings > Model" in unconnected and "PolygonLabels" in unusable

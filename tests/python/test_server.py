@@ -3,14 +3,18 @@
 import base64
 import http.client
 import json
+import os
+import re
 import signal
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-from conftest import run_herdmask
+from conftest import missing, run_herdmask
 from cvat_gateway import Gateway
+from prometheus_client.parser import text_string_to_metric_families
 from serving import Server, StandIn, assert_refused, encoded, scene
 
 IMAGE = encoded(scene()[0])
@@ -113,3 +117,55 @@ def test_damaged_weights_are_named_and_the_server_carries_on(tmp_path):
         assert_refused(Gateway(server.url).click(IMAGE, [[9, 9]]), 503, "model.safetensors")
         assert_refused(server.post("/setup", {}), 503, "did not load")
         assert server.get("/health").json() == {"status": "UP", "model": "failed"}
+
+
+def test_each_request_is_counted_and_logged_once_without_its_secrets():
+    with Server(env={"HERDMASK_PASSWORD": "secret"}) as server:
+        start = len(server.log)
+        Gateway(server.url).click(IMAGE, [[90, 70]])
+        server.post("/setup?token=secret", {"access_token": "secret"}, auth=("user", "secret"))
+        server.post("/setup", {}, auth=("user", "secret-but-wrong"))
+        server.get("/annotator/api/nothing", auth=("user", "secret"))
+        server.get("/made-up%0Aline")
+        connection = connect(server)
+        connection.request("POST", "/", headers={"Content-Length": str(1 << 40)})
+        connection.getresponse()
+        lines = server.log[start:].splitlines()
+        families = text_string_to_metric_families(server.get("/metrics").text)
+    assert [re.search(r" (\d{3}) [\d.]+ ms", line)[1] for line in lines] == [
+        *("200", "200", "200", "401", "404", "404", "413")
+    ]
+    assert "POST /setup 200" in lines[2] and "secret" not in "".join(lines)
+
+    values = {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
+    counts = {key[1:]: n for key, n in values.items() if key[0] == "herdmask_request_seconds_count"}
+    assert counts.pop(("/health", "200")) > 0
+    assert counts == {
+        ("/api/functions/*", "200"): 1,
+        ("/api/function_invocations", "200"): 1,
+        ("/setup", "200"): 1,
+        ("/setup", "401"): 1,
+        ("/annotator", "404"): 1,
+        ("none", "404"): 1,
+        ("none", "413"): 1,
+    }
+    assert (values["herdmask_model_ready",], values["herdmask_waiting_work",]) == (1, 0)
+    assert values["process_resident_memory_bytes",] > 1e8 and values["process_cpu_seconds_total",]
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [
+        "echo 100000 100000 > cpu.max",
+        "mkdir cpu; echo 50000 > cpu/cpu.cfs_quota_us; echo 100000 > cpu/cpu.cfs_period_us",
+    ],
+    ids=["cgroup-2", "cgroup-1"],
+)
+def test_threads_follow_a_containers_limit(limit):
+    """The files that a container would have are made in a mount namespace of the test's own."""
+    private = "unshare", "--map-root-user", "--mount"
+    if subprocess.run([*private, "true"]).returncode or os.cpu_count() < 2:
+        missing("needs two processors, and leave to make a mount namespace")
+    script = f'mount -t tmpfs none /sys/fs/cgroup; cd /sys/fs/cgroup; {limit}; exec "$@"'
+    with Server(under=(*private, "sh", "-ec", script, "sh")) as server:
+        server.wait_for_log(r", 1 thread;")

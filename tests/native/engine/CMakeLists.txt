@@ -4,9 +4,15 @@ target_link_libraries(sam2_probe PRIVATE herdmask::jobs herdmask::nets)
 
 herdmask_test(engine
   SOURCES
-    cache_test.cpp
     networks_test.cpp
     segmenter_test.cpp
     tiny_sam.cpp
     tracking_test.cpp
   USES herdmask::engine herdmask::nets nlohmann_json::nlohmann_json)
+
+# Without the networks, so that it is quick to build under TSan.
+herdmask_test(cache
+  SOURCES
+    cache_test.cpp
+    ${PROJECT_SOURCE_DIR}/native/engine/shared_cache.cpp
+  USES herdmask::common)

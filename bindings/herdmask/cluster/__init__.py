@@ -1,0 +1,1 @@
+"""Tracks or labels a folder tree on Ray. Run it as `python -m herdmask.cluster`."""

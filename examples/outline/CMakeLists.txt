@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.28)
+project(outline LANGUAGES CXX)
+
+find_package(herdmask 0.3 REQUIRED)
+
+add_executable(outline outline.cpp)
+target_link_libraries(outline PRIVATE herdmask::core)
