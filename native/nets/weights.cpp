@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
@@ -26,21 +27,38 @@ constexpr std::array types{Type{"F32", at::kFloat},     Type{"F16", at::kHalf},
                            Type{"I64", at::kLong},      Type{"I32", at::kInt},
                            Type{"I8", at::kChar},       Type{"U8", at::kByte}};
 
-Tensor read_tensor(const std::string& name, const json& entry, std::string_view data) {
+std::vector<std::int64_t> whole_numbers(const std::string& name, const json& list) {
+  std::vector<std::int64_t> numbers;
+  for (const json& number : list.get_ref<const json::array_t&>()) {
+    if (!number.is_number_unsigned() ||
+        number.get<std::uint64_t>() > std::numeric_limits<std::int64_t>::max())
+      throw InputError("the shape or place of '{}' is not in whole numbers", name);
+    numbers.push_back(number.get<std::int64_t>());
+  }
+  return numbers;
+}
+
+/// `unused` counts down the bytes of `data`, so that tensors cannot multiply it by sharing them.
+Tensor read_tensor(const std::string& name, const json& entry, std::string_view data,
+                   std::size_t& unused) {
   const auto type_name = entry.at("dtype").get<std::string>();
   const auto* type = std::ranges::find(types, type_name, &Type::name);
   if (type == types.end()) throw InputError("'{}' has the unknown type {}", name, type_name);
-  const auto shape = entry.at("shape").get<std::vector<std::int64_t>>();
-  const auto [begin, end] = entry.at("data_offsets").get<std::array<std::uint64_t, 2>>();
+  const auto shape = whole_numbers(name, entry.at("shape"));
+  const auto place = whole_numbers(name, entry.at("data_offsets"));
+  if (place.size() != 2) throw InputError("'{}' has no place in it", name);
+  const std::uint64_t begin = place[0];
+  const std::uint64_t end = place[1];
   if (end > data.size()) throw InputError("it is cut short, as by an unfinished download");
-  std::uint64_t bytes = c10::elementSize(type->scalar);
+  // Strides must not overflow even where a size of 0 leaves no values.
+  std::int64_t span = c10::elementSize(type->scalar);
   bool fits = begin <= end;
-  for (const std::int64_t size : shape) {
-    fits =
-        fits && size >= 0 && !c10::mul_overflows(bytes, static_cast<std::uint64_t>(size), &bytes);
-  }
-  if (!fits || bytes != end - begin)
+  for (const std::int64_t size : shape)
+    fits = fits && !c10::mul_overflows(span, std::max<std::int64_t>(size, 1), &span);
+  const std::uint64_t bytes = std::ranges::count(shape, 0) > 0 ? 0 : span;
+  if (!fits || bytes != end - begin || bytes > unused)
     throw InputError("the shape of '{}' does not fit its data", name);
+  unused -= bytes;
   Tensor tensor = at::empty(shape, type->scalar);
   std::copy_n(data.data() + begin, bytes, static_cast<char*>(tensor.data_ptr()));
   return tensor;
@@ -56,11 +74,12 @@ TensorFile read_tensors(std::string_view bytes) {
   if (header_size > bytes.size()) throw InputError("it is cut short, as by an unfinished download");
   const json header = json::parse(bytes.substr(0, header_size));
   TensorFile file;
+  std::size_t unused = bytes.size() - header_size;
   for (const auto& [name, entry] : header.items()) {
     if (name == "__metadata__") {
       entry.get_to(file.metadata);
     } else {
-      file.tensors[name] = read_tensor(name, entry, bytes.substr(header_size));
+      file.tensors[name] = read_tensor(name, entry, bytes.substr(header_size), unused);
     }
   }
   return file;

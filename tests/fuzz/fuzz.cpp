@@ -51,7 +51,7 @@ std::string as_bytes(const std::vector<Value>& values) {
 template <class Value>
 std::vector<Value> as_values(std::string_view bytes) {
   std::vector<Value> values(bytes.size() / sizeof(Value));
-  std::copy_n(bytes.data(), values.size() * sizeof(Value), reinterpret_cast<char*>(values.data()));
+  bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(Value));
   return values;
 }
 

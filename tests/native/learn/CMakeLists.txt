@@ -5,4 +5,5 @@ herdmask_test(learn
     scenes_test.cpp
     training_test.cpp
     turns_test.cpp
+    weights_test.cpp
   USES herdmask::engine herdmask::nets)
