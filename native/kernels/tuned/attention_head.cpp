@@ -57,13 +57,12 @@ HWY_INLINE Floats power_of_two(Floats x) {
 }
 
 void mean_of(RowList rows, int64_t width, float* mean) {
-  std::fill_n(mean, width, 0.0F);
   const Floats share = all(1.0F / rows.size());
-  for (const float* row : rows) {
-    for_each_span(width, [=](auto s) HWY_ATTR {
-      s.store(hn::MulAdd(s.load(row), share, s.load(mean)), mean);
-    });
-  }
+  for_each_span(width, [=](auto s) HWY_ATTR {
+    Floats sum = all(0);
+    for (const float* row : rows) sum = hn::MulAdd(s.load(row), share, sum);
+    s.store(sum, mean);
+  });
 }
 
 template <Precision precision>

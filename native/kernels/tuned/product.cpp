@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <mutex>
 
 #include <omp.h>
@@ -64,6 +65,19 @@ struct Product::Packed {
     memory::desc input;
     memory::desc output;
     memory::desc workspace;
+    /// Kernels with one key have the same three descriptions.
+    std::array<std::int64_t, 5> key{};
+
+    /// Making these anew would take as long as a small product does.
+    [[nodiscard]] const std::array<memory, 3>& views_of_thread() const {
+      thread_local std::map<decltype(key), std::array<memory, 3>> views;
+      const auto [found, is_new] = views.try_emplace(key);
+      const auto view = [](const memory::desc& shape) {
+        return memory(shape, engine(), DNNL_MEMORY_NONE);
+      };
+      if (is_new) found->second = {view(input), view(output), view(workspace)};
+      return found->second;
+    }
   };
 
   Types types;
@@ -81,12 +95,15 @@ struct Product::Packed {
       kernel.input = chosen.src_desc();
       kernel.output = chosen.dst_desc();
       kernel.workspace = chosen.scratchpad_desc();
+      const memory::dims shape = weights.get_desc().get_dims();
+      kernel.key = {*enough, shape[0], shape[1], static_cast<std::int64_t>(types.input),
+                    static_cast<std::int64_t>(kernel.workspace.get_size())};
     });
     thread_local Scratch scratch;
-    const memory source(kernel.input, engine(), input);
-    const memory target(kernel.output, engine(), output);
-    const memory workspace(kernel.workspace, engine(),
-                           scratch.room<char>(kernel.workspace.get_size()));
+    const auto& [source, target, workspace] = kernel.views_of_thread();
+    source.set_data_handle(input);
+    target.set_data_handle(output);
+    workspace.set_data_handle(scratch.room<char>(kernel.workspace.get_size()));
     const std::array<dnnl_exec_arg_t, 4> arguments{{{DNNL_ARG_SRC, source.get()},
                                                     {DNNL_ARG_WEIGHTS, weights.get()},
                                                     {DNNL_ARG_DST, target.get()},

@@ -29,22 +29,31 @@ void rows_to_bfloat16(Rows in, std::uint16_t* out) {
   for (int64_t r = 0; r < in.count; ++r) row_to_bfloat16(in[r], in.width, out + r * in.width);
 }
 
-void finish_rows(const void* products, const RowScale* scales, Epilogue epilogue, Rows out) {
+template <Activation activation>
+void finish_rows_with(const void* products, const RowScale* scales, Epilogue epilogue, Rows out) {
   for (int64_t r = 0; r < out.count; ++r) {
     float* row = out[r];
     if (scales != nullptr) {
       const auto* sums = static_cast<const std::int32_t*>(products) + r * out.width;
       const RowScale scale = scales[r];
       for_each_span(out.width, [=](auto s) HWY_ATTR {
-        s.store(activate(dequantize(s, sums, scale, epilogue), epilogue.activation), row);
+        s.store(activate(dequantize(s, sums, scale, epilogue), activation), row);
       });
     } else {
       const auto* sums = static_cast<const float*>(products) + r * out.width;
       for_each_span(out.width, [=](auto s) HWY_ATTR {
-        s.store(activate(hn::Add(s.load(sums), s.load(epilogue.bias)), epilogue.activation), row);
+        s.store(activate(hn::Add(s.load(sums), s.load(epilogue.bias)), activation), row);
       });
     }
   }
+}
+
+void finish_rows(const void* products, const RowScale* scales, Epilogue epilogue, Rows out) {
+  const auto finish = epilogue.activation == Activation::gelu ? finish_rows_with<Activation::gelu>
+                      : epilogue.activation == Activation::relu
+                          ? finish_rows_with<Activation::relu>
+                          : finish_rows_with<Activation::none>;
+  finish(products, scales, epilogue, out);
 }
 
 void normalize_rows(Rows in, const float* weight, const float* bias, float epsilon,
