@@ -96,7 +96,7 @@ void add_refiner(CLI::App& train) {
   RefinerTrainingOptions& options = arguments->training;
   command
       .add_option("--scenes", options.scenes,
-                  "How many go through the encoder; 0 is one for every 5 steps")
+                  "How many go through the encoder; 0 is two for every 15 steps")
       ->check(CLI::NonNegativeNumber);
   command.add_flag("--from-scratch", options.from_scratch, "Start from random weights");
 

@@ -26,7 +26,7 @@ struct Options {
   /// Holds a folder for each project, with what was learned from it.
   std::filesystem::path state_root;
   /// How long Start Training adapts a project's refiner for. 0 is not at all.
-  std::int64_t refiner_steps = 1200;
+  std::int64_t refiner_steps = 1500;
 };
 
 /// Adds the routes of a Label Studio ML backend, but for /health.

@@ -56,7 +56,7 @@ TrainingReport train_refiner(const std::shared_ptr<const Model>& model,
   options.check();
   options.schedule.check();
   const TrainingData data = read_training_data(images, options.most_held_out, options.progress);
-  const int scenes = options.scenes > 0 ? options.scenes : options.schedule.steps / 5 + 1;
+  const int scenes = options.scenes > 0 ? options.scenes : (2 * options.schedule.steps + 14) / 15;
   const std::string run =
       fmt::format("{}, as {} scenes, {} {}", data.summary, scenes,
                   options.from_scratch ? "from scratch for" : "adapting", model->version());

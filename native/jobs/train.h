@@ -33,9 +33,12 @@ struct TrainingOptions {
 
 /// The defaults adapt the model's refiner to a farm in a few minutes of a small processor.
 struct RefinerTrainingOptions : TrainingOptions {
-  RefinerTrainingOptions() { schedule = {.steps = 1200, .batch = 8, .rate = 1.5e-4}; }
+  RefinerTrainingOptions() {
+    schedule = {.steps = 1500, .batch = 8, .rate = 3e-4};
+    generated = 0.6;  // On a few photos alone it learns them by heart, and heeds clicks less.
+  }
 
-  int scenes = 0;  ///< How many go through the encoder. 0 is one for every 5 steps.
+  int scenes = 0;  ///< How many go through the encoder. 0 is two for every 15 steps.
   bool from_scratch = false;
   /// Writes nothing if the held-out animals need more clicks than before.
   bool only_if_better = false;
