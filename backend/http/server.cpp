@@ -57,7 +57,7 @@ std::optional<StatusError> refusal_for(const beast::error_code& code) {
     return StatusError(413, "The request is past the limit of {} MiB", limits::request_bytes >> 20);
   }
   if (code == error::header_limit) return StatusError(431, "The request's headers are too long");
-  if (code == error::end_of_stream ||
+  if (code == error::end_of_stream || code == error::partial_message ||
       code.category() != make_error_code(error::bad_method).category()) {
     return std::nullopt;
   }
