@@ -52,7 +52,7 @@ std::int64_t track(const std::shared_ptr<const Model>& model, Arguments given) {
 std::int64_t label(const std::shared_ptr<const Model>& model, Arguments given) {
   std::vector<ImageToLabel> images;
   for (const auto& file : list_images(given[0])) {
-    images.push_back({file, [file] { return image_in(file); }, [](auto...) {}});
+    images.push_back({file, [file] { return image_in(file); }, [](const auto&...) {}});
   }
   return LabelJob(model, Finder(model), {}, {}).label(images).animals;
 }

@@ -22,6 +22,7 @@ class Herd:
     source: Path
     size: tuple[int, int]
     animals: int
+    length: float = 0.75  # An animal's, as a share of its part of the floor.
 
     def cut_out(self, number: int, length: float) -> tuple[NDArray[Any], NDArray[Any]]:
         photos = sorted((self.source / "images").iterdir())
@@ -38,7 +39,7 @@ class Herd:
         width, height = self.size
         columns = math.ceil(math.sqrt(self.animals * width / height))
         cell = min(width / columns, height / math.ceil(self.animals / columns))
-        cutouts = [self.cut_out(variant + n, 0.75 * cell) for n in range(self.animals)]
+        cutouts = [self.cut_out(variant + n, self.length * cell) for n in range(self.animals)]
         grain = np.random.default_rng(variant).normal((70, 95, 105), 6, (135, 240, 3))
         floor = cv2.resize(grain.astype(np.uint8), self.size)
         for moment in range(count):
@@ -66,7 +67,7 @@ class Herd:
 
     def write_video(self, folder: Path, frames: int, hold: int = 1) -> None:
         """pen.mp4, the same in CVAT's chunks, and its seed 00000.png."""
-        launcher = [ROOT / "herdmask", "--environment", ROOT / "environment.yml"]
+        launcher: list[str | Path] = [ROOT / "herdmask", "--environment", ROOT / "environment.yml"]
         ffmpeg = [
             subprocess.check_output(launcher, text=True).strip() + "/bin/ffmpeg",
             "-v",

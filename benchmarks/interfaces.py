@@ -22,7 +22,7 @@ from interfaces_runs import Cost, Input
 from report import row, table
 
 SIZES = {"VGA": (640, 480), "1080p": (1920, 1080), "4K": (3840, 2160), "50 MP": (8660, 5774)}
-SECONDS_TO_REPEAT = 2.5
+SECONDS_TO_REPEAT = 4
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Case:
         return f"{self.job.title()}: {', '.join(parts)}{note}"
 
     def make(self, source: Path, folder: Path) -> Input:
-        herd = Herd(source, SIZES[self.size], self.animals)
+        herd = Herd(source, SIZES[self.size], self.animals, 0.25 if self.different else 0.75)
         if self.job == "track":
             herd.write_video(folder, self.count, self.count // (self.different or self.count))
         else:
@@ -117,7 +117,15 @@ def main() -> None:
                 given = maker.submit(case.make, asked.set.resolve(), Path(folder)).result()
                 core = fastest(runs.core, given)
                 assert core
-                cells = [cell(fastest(run, given), core) for run in case.interfaces()]
+                cells = []
+                for run in case.interfaces():
+                    boxes = (
+                        run is runs.label_studio_command
+                        and case.job == "track"
+                        and case.animals > 1
+                    )
+                    basis = fastest(runs.core_from_boxes, given) if boxes else core
+                    cells.append(cell(fastest(run, given), basis or core))
             row(case, f"{core.seconds:.2f}, {core.with_start:.2f}, {core.mebibytes:.0f}", *cells)
     if any(words in "Convert" for words in asked.only):
         for name, cost in formats.conversions([10, 100]):

@@ -53,7 +53,10 @@ def process(*command: object) -> tuple[Cost, str]:
         env |= {"CVAT_ACCESS_TOKEN": "token", "LABEL_STUDIO_API_KEY": "token"}
         env |= {"PYTHONPATH": str(ROOT / "build/python")}
         start = time.perf_counter()
-        child = subprocess.Popen(map(str, command), stdout=subprocess.PIPE, cwd=scratch, env=env)  # type: ignore[call-overload]
+        child = subprocess.Popen(
+            list(map(str, command)), stdout=subprocess.PIPE, cwd=scratch, env=env
+        )
+        assert child.stdout
         output = child.stdout.read().decode()
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
@@ -72,6 +75,17 @@ def self_timed(*command: object) -> Cost:
 
 def core(given: Input) -> Cost:
     return self_timed(PROGRAM.with_name("core_benchmark"), given.job, *given.arguments())
+
+
+def core_from_boxes(given: Input) -> Cost:
+    """Label Studio's video has only boxes, which have to be outlined before they are tracked."""
+    boxes = [[*ring.min(0).tolist(), *(ring.max(0) - ring.min(0)).tolist()] for ring in given.rings]
+    images = [{"id": 1, "file_name": "00000.png"}]
+    seed = given.folder / "boxes.json"
+    seed.write_text(
+        json.dumps({"images": images, "annotations": [{"image_id": 1, "bbox": b} for b in boxes]})
+    )
+    return self_timed(PROGRAM.with_name("core_benchmark"), "track", given.folder / "pen.mp4", seed)
 
 
 def python(given: Input) -> Cost:

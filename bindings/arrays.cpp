@@ -25,6 +25,14 @@ std::string describe(const py::array& array) {
 
 }  // namespace
 
+Image lend_image(const py::array& pixels) {
+  const bool plain = pixels.ndim() == 3 && pixels.shape(2) == 3 &&
+                     pixels.dtype().equal(py::dtype::of<std::uint8_t>()) &&
+                     (pixels.flags() & py::array::c_style) != 0;
+  return plain ? with_view<std::uint8_t>(pixels, 3, [](const cv::Mat& view) { return Image(view); })
+               : to_image(pixels);
+}
+
 Image to_image(const py::array& pixels) {
   const py::ssize_t channels = pixels.ndim() == 2 ? 1 : pixels.ndim() == 3 ? pixels.shape(2) : 0;
   if (!pixels.dtype().equal(py::dtype::of<std::uint8_t>()) ||

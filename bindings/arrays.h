@@ -11,11 +11,13 @@
 #include "geometry/prompt.h"
 #include "media/image.h"
 
-/// NumPy arrays in and out. Everything is copied, so the GIL can be released afterwards.
+/// NumPy arrays in and out. What they give needs no GIL.
 namespace herdmask::python {
 
 /// Takes uint8 [height, width], or [height, width, 3 or 4] in RGB order.
 Image to_image(const pybind11::array& pixels);
+/// The same, but it may share the array's pixels, so it must be done with before the call returns.
+Image lend_image(const pybind11::array& pixels);
 /// The non-zero values of a [height, width] array.
 Mask to_mask(const pybind11::array& values);
 /// `box` is (x1, y1, x2, y2).

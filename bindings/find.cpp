@@ -86,7 +86,7 @@ BoundFinder learn(const BoundFinder& self, const py::object& given, const py::se
 }
 
 std::vector<LabelledMask> find(const BoundFinder& self, const py::array& pixels) {
-  const Image image = to_image(pixels);
+  const Image image = lend_image(pixels);
   const py::gil_scoped_release unlocked;
   const Findings findings =
       self.finder.find(*self.segmenter, LazyImage::of(image), {}, heed_ctrl_c);

@@ -1,6 +1,7 @@
 #include "module.h"
 
 #include <pybind11/stl/filesystem.h>
+#include <spdlog/cfg/env.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
@@ -29,6 +30,7 @@ void bind_all(py::module_& module) {
   // Standard output belongs to the calling program.
   spdlog::set_default_logger(spdlog::stderr_color_mt("herdmask"));
   spdlog::set_level(spdlog::level::warn);
+  spdlog::cfg::load_env_levels("HERDMASK_LOG");
 
   const auto error = py::register_exception<Error>(module, "Error", PyExc_RuntimeError);
   py::register_exception<InputError>(module, "InputError",

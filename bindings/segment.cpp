@@ -17,7 +17,7 @@ struct EmbeddedImage {
 };
 
 EmbeddedImage embed(const std::shared_ptr<Segmenter>& segmenter, const py::array& pixels) {
-  const Image image = to_image(pixels);
+  const Image image = lend_image(pixels);
   const py::gil_scoped_release unlocked;
   return {segmenter, segmenter->embed(image)};
 }

@@ -33,7 +33,8 @@ std::string check_backends(const Json& backends) {
         "can reach",
         address);
   }
-  if (state == "ER") throw Error("{} answered: {}", address, text_at(backend, "error_message"));
+  if (state == "ER")
+    throw Error("{} answered: {}", address, http::printable(text_at(backend, "error_message")));
   if (!flag_at(backend, "is_interactive")) {
     throw Error("Clicks are not sent. Turn on Interactive preannotations under Settings > Model");
   }

@@ -1,15 +1,35 @@
 """A real Label Studio on loopback, and its editor in Chromium."""
 
 import contextlib
+import json
 import os
 import re
 import subprocess
+import sys
+from pathlib import Path
 
 import requests
 from conftest import ROOT, chromium, environment
 from serving import free_port, wait_for
 
 USER, PASSWORD, LEGACY_TOKEN = "test@example.com", "test-password", "0123456789" * 4
+SECRETS = {
+    "LABEL_STUDIO_API_KEY": LEGACY_TOKEN,
+    "LABEL_STUDIO_USERNAME": USER,
+    "LABEL_STUDIO_PASSWORD": PASSWORD,
+}
+
+
+def compose(*files, variables=SECRETS):
+    command = [
+        Path(sys.prefix) / "bin/docker-compose",
+        "--env-file",
+        os.devnull,
+        *(f"--file={file}" for file in files),
+    ]
+    return subprocess.run(
+        [*command, "config", "--format=json"], capture_output=True, text=True, env=variables
+    )
 
 
 def documented_config(tag, page="label-studio"):
@@ -53,15 +73,16 @@ class LabelStudio:
 @contextlib.contextmanager
 def label_studio(folder):
     port = free_port()
-    command = [environment("label-studio") / "bin/label-studio", "start", "--no-browser"]
+    # It starts as docker-compose.yml starts it.
+    service = json.loads(compose(ROOT / "docker-compose.yml").stdout)["services"]["label-studio"]
+    program, *options = service["command"]
+    command = [environment("label-studio") / "bin" / program, *options]
     command += ["--internal-host", "127.0.0.1", "--port", str(port), "--data-dir", folder / "data"]
-    command += ["--username", USER, "--password", PASSWORD]
-    command += ["--user-token", LEGACY_TOKEN, "--enable-legacy-api-token"]
     env = {
         **os.environ,
+        **service["environment"],
         **dict.fromkeys(["SENTRY_DSN", "FRONTEND_SENTRY_DSN"], ""),
         **dict.fromkeys(["LATEST_VERSION_CHECK", "COLLECT_ANALYTICS"], "false"),
-        **dict.fromkeys(["ML_BLOCK_LOCAL_IP", "SSRF_PROTECTION_ENABLED"], "false"),
         "XDG_CONFIG_HOME": str(folder),
     }
     with (folder / "log").open("w") as log:

@@ -127,6 +127,9 @@ def test_by_default_it_labels_on_this_machine_and_listens_on_loopback_only(tmp_p
     for number, name in enumerate(["a/1.JPG", "a/b/2.png", "a/masks/1.png"]):
         (tree / name).parent.mkdir(parents=True, exist_ok=True)
         pen(number)[0].save(tree / name)
+    (tree / "a/b").rename(tmp_path / "other disk")
+    (tree / "a/b").symlink_to(tmp_path / "other disk")
+    (tree / "a/loop").symlink_to(tree)
     with cluster("label", tree, "--out", tree / "out", "--finder", taught, log=log) as process:
         wait_for(lambda: "loaded" in log.read_text() or process.poll() is not None)
         addresses = set()

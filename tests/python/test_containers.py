@@ -1,21 +1,14 @@
 """The container files, as far as they can be tried with no Docker engine."""
 
 import json
-import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 from conftest import ROOT
+from real_label_studio import compose
 from serving import Server, free_port
 
-COMPOSE = Path(sys.prefix) / "bin/docker-compose"
-SECRETS = {
-    "LABEL_STUDIO_API_KEY": "0123456789" * 4,
-    "LABEL_STUDIO_USERNAME": "test@example.com",
-    "LABEL_STUDIO_PASSWORD": "test-password",
-}
 # What the override relies on in CVAT's own file.
 CVAT = {
     "services": {
@@ -24,13 +17,6 @@ CVAT = {
     },
     "networks": {"cvat": None},
 }
-
-
-def compose(*files, variables=SECRETS):
-    command = [COMPOSE, "--env-file", os.devnull, *(f"--file={file}" for file in files)]
-    return subprocess.run(
-        [*command, "config", "--format=json"], capture_output=True, text=True, env=variables
-    )
 
 
 def services(*files):

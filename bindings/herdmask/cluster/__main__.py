@@ -24,6 +24,12 @@ def existing(text: str) -> Path:
     return absolute(text)
 
 
+def file_name(text: str) -> str:
+    if text != Path(text).name:
+        raise argparse.ArgumentTypeError("give a name with no folder, as each video has its own")
+    return text
+
+
 def name_or_path(*names: str) -> Callable[[str], str]:
     return lambda text: text if text in names else str(existing(text))
 
@@ -53,7 +59,12 @@ def parse() -> argparse.Namespace:
     add_option(track, "--step", 1, type=int, help="track only every Nth frame")
     track.add_argument("--find-new", action="store_true", help="track unseeded animals too")
     track.add_argument(
-        "--also", action="append", default=[], metavar="NAME", help="such as tracks.csv"
+        "--also",
+        action="append",
+        default=[],
+        type=file_name,
+        metavar="NAME",
+        help="such as tracks.csv",
     )
     add_option(label, "--examples", type=existing, help="annotations to learn from")
     add_option(label, "--images", type=existing, help="the folder of the examples' pictures")
@@ -84,7 +95,7 @@ def main(asked: argparse.Namespace) -> int:
 if __name__ == "__main__":
     try:
         sys.exit(main(parse()))
-    except (InputError, ConnectionError) as error:
+    except (InputError, OSError) as error:
         print(error, file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:

@@ -12,13 +12,15 @@ from herdmask._core import has_image_extension, has_video_extension
 MASK_FOLDERS = ("masks", "Annotations")
 
 
-def files_below(path: Path) -> Iterator[Path]:
-    """The file itself, or a folder's files. Hidden ones are left out."""
-    if path.is_file():
-        yield path
-    for folder, folders, names in path.walk():
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (folder / name for name in sorted(names) if not name.startswith("."))
+def files_below(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """The file itself, or a folder's files. Links are followed, and hidden files left out."""
+    if not path.is_dir():
+        if os.path.lexists(path):
+            yield path
+    elif (real := path.resolve()) not in above:
+        for entry in sorted(path.iterdir()):
+            if not entry.name.startswith(".") and entry.name != "lost+found":
+                yield from files_below(entry, (*above, real))
 
 
 @dataclass(frozen=True)

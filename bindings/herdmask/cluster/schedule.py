@@ -1,9 +1,11 @@
 """Starts or joins Ray, and hands the pieces out."""
 
+import logging
 import os
 import secrets
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from herdmask import InputError
 from herdmask.cluster.pieces import Piece
@@ -31,8 +33,10 @@ def run(
     import ray
 
     # Only names and counts pass through its object store.
-    local = {} if address else {"include_dashboard": False, "object_store_memory": 80 << 20}
-    with ray.init(address or "local", logging_level="error", **local):
+    local: dict[str, Any] = (
+        {} if address else {"include_dashboard": False, "object_store_memory": 80 << 20}
+    )
+    with ray.init(address or "local", logging_level=logging.ERROR, **local):
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         nodes = [node for node in nodes if "CPU" in node] or [{"CPU": 1, "memory": BYTES_A_WORKER}]
         processors = [int(node["CPU"]) for node in nodes]
