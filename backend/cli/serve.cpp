@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/server_jobs.h"
 #include "common/environment.h"
+#include "common/memory.h"
 #include "cvat/routes.h"
 #include "http/server.h"
 #include "inference/inference.h"
@@ -91,6 +92,7 @@ annotator::Options page_options(const ServeOptions& options, const label_studio:
 }
 
 void serve(const ServeOptions& options) {
+  share_heaps();
   const cvat::Options cvat{reply_forms.at(options.cvat_reply), url_if_given(options.nuclio_url)};
   const label_studio::Options label_studio{
       .url = url_if_given(options.label_studio_url),
