@@ -24,6 +24,7 @@ herdmask_library(engine
     refiner_training.cpp
     replay.cpp
     sample.cpp
+    saved_version.cpp
     scene.cpp
     segmenter.cpp
     shape.cpp

@@ -10,6 +10,7 @@
 #include "common/channel.h"
 #include "common/error_context.h"
 #include "common/spread.h"
+#include "engine/saved_version.h"
 #include "formats/cvat_rle.h"
 #include "formats/json.h"
 
@@ -145,7 +146,8 @@ void LabelJob::learn(std::span<const MarkedImage> marked, std::span<const ImageT
 
   // The unlabelled images are not among the inputs, or adding one would relabel them all.
   const auto& model = segmenter_.model();
-  const ContentKey inputs = key_of(examples).then(model->version()).then(finder_.version());
+  const ContentKey inputs =
+      key_of(examples).then(version_in_saved_work(*model)).then(finder_.version());
   auto learned = load(state_, "finder", inputs);
   if (!learned) {
     const std::vector<LazyImage> unlabelled = some_of(images);
@@ -163,7 +165,8 @@ LabelJob::Piece LabelJob::prepare(const ImageToLabel& image) const {
   try {
     const LazyImage lazy = image.open();
     piece.key = lazy.key;
-    piece.inputs = lazy.key.then(segmenter_.model()->version()).then(finder_.version());
+    piece.inputs =
+        lazy.key.then(version_in_saved_work(*segmenter_.model())).then(finder_.version());
     if (const auto saved = load(state_, record_name(image.name), piece.inputs)) {
       unpack(*saved, piece.size, piece.findings);
     } else {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/saved_version.h"
 #include "engine/segmenter.h"
 
 namespace herdmask {
@@ -24,7 +25,7 @@ class ModelTracker final : public Tracker {
 
 /// The default options add nothing, so that work saved before there were any is still reused.
 std::string version_of(const Model& model, const PropagatorOptions& options) {
-  std::string version = model.version();
+  std::string version = version_in_saved_work(model);
   if (options.learning != Learning::pseudo_labels)
     version += options.learning == Learning::off ? " untaught" : " labels only";
   if (options.head_alone) version += " head alone";

@@ -10,6 +10,8 @@
 #include "common/error.h"
 #include "engine/encoding.h"
 #include "engine/outline.h"
+#include "engine/saved_version.h"
+#include "engine/small_networks.h"
 #include "engine/tiny_sam.h"
 
 namespace herdmask {
@@ -42,6 +44,14 @@ std::vector<Click> random_clicks(cv::Size size, int count, cv::RNG& random) {
     }
   }
   return clicks;
+}
+
+TEST(SavedWork, KeepsItsKeysWhenTheBuiltInRefinerChanges) {
+  const std::string sam = tiny_model()->version().substr(0, tiny_model()->version().find('+'));
+  const auto built_in = tiny_model()->with_refiner(shipped_refiner(), "default");
+  EXPECT_EQ(version_in_saved_work(*built_in), sam + "+0a1076");
+  const auto own = tiny_model()->with_refiner(shipped_refiner(), "farm.safetensors");
+  EXPECT_EQ(version_in_saved_work(*own), own->version());
 }
 
 TEST(Segmenter, EveryClickIsObeyedOnAnyShapeOfImage) {
