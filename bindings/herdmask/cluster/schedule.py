@@ -46,20 +46,21 @@ def run(
         gpus = int(options.device == "cuda")
         if gpus and not any("GPU" in node for node in nodes):
             raise InputError("No node has a GPU")
-        remote = ray.remote(do).options(
+        remote = ray.remote(
+            max_calls=0,  # Or a worker with a GPU would end after each piece.
             num_cpus=threads,
             num_gpus=gpus,
             memory=int(min(BYTES_A_WORKER, *(node["memory"] for node in nodes))),
             max_retries=ATTEMPTS - 1,
-        )
+        )(do)
         options = replace(options, threads=threads)
         running = {remote.remote(piece, options): piece for piece in pieces}
         while running:
-            (ended,), _ = ray.wait(list(running))
-            try:
-                outcome = ray.get(ended)
-            except ray.exceptions.RayTaskError as error:
-                outcome = error.cause
-            except ray.exceptions.RayError as error:
-                outcome = error
-            yield running.pop(ended), outcome
+            for ended in ray.wait(list(running), num_returns=len(running), timeout=0.5)[0]:
+                try:
+                    outcome = ray.get(ended)
+                except ray.exceptions.RayTaskError as error:
+                    outcome = error.cause
+                except ray.exceptions.RayError as error:
+                    outcome = error
+                yield running.pop(ended), outcome
