@@ -69,7 +69,7 @@ class Replay {
     });
   }
 
-  /// Outlines afresh from a box, the first click, or a mask alone.
+  /// Outlines afresh from a box or the first click.
   void open(const std::optional<cv::Rect2f>& box, const std::optional<Click>& click) {
     if (box) asked_.box = *box & cv::Rect2f({}, cv::Size2f(embedding_.image_size));
     key_ = key_.then(bytes_of(box.value_or(cv::Rect2f())));
@@ -207,7 +207,8 @@ Segmentation replay(const Model& model, SharedCache& cache, const Embedding& emb
   std::optional<LogitMap> given;
   if (prompt.mask && !prompt.mask->empty()) replay.start_from(*prompt.mask);
   if (prompt.box || prompt.clicks.empty()) {
-    replay.open(prompt.box, {});
+    // With only a point inside a mask, the decoder may offer the patch round that point.
+    replay.open(prompt.box ? *prompt.box : cv::Rect2f(prompt.mask->box()), {});
   } else if (replay.last() != nullptr) {
     given = replay.last()->outline;
   } else {

@@ -104,8 +104,8 @@ std::vector<Plan> plan_first_turn(const Networks& networks, const Encoding& enco
 Plan plan_next_turn(const Networks& networks, const Encoding& encoding, const Asked& asked,
                     const Plan& last, const LogitMap& outline) {
   const Click& click = asked.clicks.back();
-  const bool weighty = asked.clicks.size() <= early_clicks ||
-                       depth_of(click, outline) > deep_click * last.window.width;
+  const bool deep = depth_of(click, outline) > deep_click * last.window.width;
+  const bool weighty = deep || asked.clicks.size() <= early_clicks;
   const bool in_view =
       !click.positive || shows(last.window, {click.at, click.at}, encoding.image_size);
   Plan plan{last.proposal, last.window};
@@ -118,6 +118,8 @@ Plan plan_next_turn(const Networks& networks, const Encoding& encoding, const As
     return agreement(map, resampled(other, map.area, map.logits.size(), -1)) < same_animal;
   };
   plan.anywhere = weighty && differs(last.proposal->map) && differs(outline);
+  // A person's mask says which animal is meant, and a small correction does not take that back.
+  if (plan.anywhere && asked.anchor && !deep && in_view) return {last.proposal, last.window};
 
   cv::Rect2f animal = asked.extent();
   if (plan.anywhere) animal |= map.box();

@@ -7,7 +7,8 @@ import herdmask
 import numpy as np
 import pytest
 from conftest import ROOT
-from serving import fill, iou, scene
+from PIL import Image
+from serving import box_of, fill, iou, scene
 
 
 @pytest.fixture(scope="module")
@@ -86,3 +87,18 @@ def test_the_stubs_name_what_the_module_has(tmp_path):
     command = [sys.executable, "-m", "mypy.stubtest", "herdmask", "--allowlist", allowed]
     result = subprocess.run(command, capture_output=True, text=True, cwd=ROOT / "build/python")
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_a_given_mask_stays_its_whole_animal_and_does_not_become_a_patch(model, data):
+    photo, truth = (
+        np.array(Image.open(data / f"video/davis/{kind}/horsejump-high/00003.{ending}"))
+        for kind, ending in (("JPEGImages", "jpg"), ("Annotations", "png"))
+    )
+    embedding, truth = model.embed(photo), truth > 0
+    assert iou(embedding.segment(mask=truth).array, truth) > 0.85
+    right = box_of(truth)[2]
+    row = int(np.median(np.nonzero(truth[:, right - 20])))
+    spilt = truth.copy()
+    spilt[row - 20 : row + 20, right - 20 : right + 60] = True
+    mended = embedding.segment([(right + 35, row, False)], mask=spilt).array
+    assert iou(mended, truth) > iou(spilt, truth)
