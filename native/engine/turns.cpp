@@ -24,6 +24,8 @@ constexpr float deep_click = 0.1F;
 constexpr float window_edge = 0.04F;
 /// A mask that agrees less than this with those before it is of something else.
 constexpr double same_animal = 0.82;
+/// Below this, it is no more than a patch of it.
+constexpr double mere_patch = 0.25;
 
 /// Whether the window shows the box with room to spare, as far as the image has any.
 bool shows(cv::Rect window, cv::Rect2f box, cv::Size image_size) {
@@ -114,12 +116,14 @@ Plan plan_next_turn(const Networks& networks, const Encoding& encoding, const As
   plan.proposal = propose(networks, encoding, asked, &last.proposal->map).front();
   plan.proposed = true;
   const LogitMap& map = plan.proposal->map;
-  const auto differs = [&](const LogitMap& other) {
-    return agreement(map, resampled(other, map.area, map.logits.size(), -1)) < same_animal;
+  const auto likeness = [&](const LogitMap& other) {
+    return agreement(map, resampled(other, map.area, map.logits.size(), -1));
   };
-  plan.anywhere = weighty && differs(last.proposal->map) && differs(outline);
   // A person's mask says which animal is meant, and a small correction does not take that back.
-  if (plan.anywhere && asked.anchor && !deep && in_view) return {last.proposal, last.window};
+  if (asked.anchor && !deep && in_view && likeness(outline) < mere_patch)
+    return {last.proposal, last.window};
+  plan.anywhere =
+      weighty && likeness(last.proposal->map) < same_animal && likeness(outline) < same_animal;
 
   cv::Rect2f animal = asked.extent();
   if (plan.anywhere) animal |= map.box();

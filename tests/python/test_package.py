@@ -84,7 +84,8 @@ def test_bad_input_names_the_cause(model, embedding):
 def test_the_stubs_name_what_the_module_has(tmp_path):
     allowed = tmp_path / "allowed"  # What pybind11 gives every class.
     allowed.write_text(r"herdmask\._core\.[A-Z]\w+(\.__init__)?")
-    command = [sys.executable, "-m", "mypy.stubtest", "herdmask", "--allowlist", allowed]
+    command = [sys.executable, "-m", "mypy.stubtest", "herdmask._core", "--allowlist", allowed]
+    command += ["--mypy-config-file", ROOT / "pyproject.toml"]
     result = subprocess.run(command, capture_output=True, text=True, cwd=ROOT / "build/python")
     assert result.returncode == 0, result.stdout + result.stderr
 
