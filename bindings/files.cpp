@@ -5,6 +5,7 @@
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
 
+#include "formats/output.h"
 #include "formats/write.h"
 #include "jobs/label_files.h"
 #include "jobs/track_files.h"
@@ -49,6 +50,14 @@ py::dict label(const Segmenter& segmenter, const fs::path& folder, const fs::pat
                   "animals"_a = summary.animals, "unreadable"_a = summary.unreadable.size());
 }
 
+std::vector<fs::path> made_by_people(const fs::path& folder, std::vector<fs::path> files) {
+  const Output output(folder, {});
+  std::erase_if(files, [&](const fs::path& file) {
+    return !output.is_foreign(file.lexically_relative(folder));
+  });
+  return files;
+}
+
 }  // namespace
 
 void bind_files(py::module_& module, ModelClass& model) {
@@ -58,6 +67,7 @@ void bind_files(py::module_& module, ModelClass& model) {
   model.def("label_files", &label, "folder"_a, "out"_a, py::kw_only(), "examples"_a = py::none(),
             "images"_a = py::none(), "finder"_a = py::none(), "format"_a = "",
             "Does what `herdmask label` does, and returns its counts.");
+  module.def("made_by_people", &made_by_people, "folder"_a, "files"_a);
   module.def("format_names", &format_names);
   module.def("has_image_extension", &has_image_extension, "path"_a);
   module.def("has_video_extension", &has_video_extension, "path"_a);

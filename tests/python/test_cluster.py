@@ -13,6 +13,7 @@ import numpy as np
 import psutil
 import pytest
 from conftest import run_herdmask
+from herdmask.cluster import pieces, worker
 from PIL import Image
 from serving import ids_of, iou, pen, wait_for, walk, write_walk
 
@@ -120,6 +121,28 @@ def test_two_nodes_survive_a_killed_worker_and_a_bad_video_and_match_one_process
         assert "1 done, 2 skipped, 1 failed" in run()
         assert set(np.unique(Image.open(corrected))) == {0, 1}
         assert re.search(r"\n2,0.080,,2,.*,absent", corrected.with_name("tracks.csv").read_text())
+
+
+def test_a_correction_saved_while_its_video_is_tracked_is_heeded_by_the_next_run(
+    tmp_path, monkeypatch
+):
+    video = write_walk(tmp_path / "tree/yard.mp4", 4)
+    Image.fromarray(ids_of(walk(0)[1])).save(video.with_name("yard.seed.png"))
+    (piece,) = pieces.videos(video.parent, tmp_path / "out", "png", None, ["tracks.csv"], False, 1)
+    options = worker.ModelOptions("tiny", "default", "cpu", "auto", 0)
+    track = pieces.Video.run
+
+    def track_while_a_person_rubs_the_cow_out(piece, model):
+        outcome = track(piece, model)
+        Image.fromarray(ids_of(walk(2)[1][:1])).save(piece.out / "00002.png")
+        return outcome
+
+    with monkeypatch.context() as patch:
+        patch.setattr(pieces.Video, "run", track_while_a_person_rubs_the_cow_out)
+        worker.do(piece, options)
+    assert worker.do(piece, options) == "4 frames from yard.seed.png"
+    assert re.search(r"\n2,0.080,,2,.*,absent", (piece.out / "tracks.csv").read_text())
+    assert worker.do(piece, options) is None
 
 
 def test_by_default_it_labels_on_this_machine_and_listens_on_loopback_only(tmp_path, taught):

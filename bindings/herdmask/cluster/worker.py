@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import herdmask
+from herdmask._core import made_by_people
 from herdmask.cluster.pieces import Piece, files_below
 
 # The name holds the format's version. Without the file, a piece resumes from its own saved work.
@@ -40,6 +41,10 @@ def _state_of(files: Iterable[Path]) -> list[tuple[Path, int, int]]:
     return [(file, stat.st_size, stat.st_mtime_ns) for file in files for stat in [file.stat()]]
 
 
+def _corrections_in(out: Path) -> list[tuple[Path, int, int]]:
+    return _state_of(made_by_people(out, list(files_below(out))))
+
+
 def do(piece: Piece, options: ModelOptions) -> str | None:
     """Says what was done, or gives None if nothing has changed since the piece was finished."""
     model, record = load(options), piece.out / FINISHED
@@ -48,10 +53,14 @@ def do(piece: Piece, options: ModelOptions) -> str | None:
     if record.exists() and record.read_text() == _digest(asked, _state_of(files_below(piece.out))):
         return None
     piece.out.mkdir(parents=True, exist_ok=True)
+    heeded = _corrections_in(piece.out)
     try:
         outcome = piece.run(model)
     finally:
         with contextlib.suppress(OSError):
             piece.out.rmdir()  # Only if it is empty.
-    record.write_text(_digest(asked, _state_of(files_below(piece.out))))
+    results = _state_of(files_below(piece.out))
+    # A correction that was saved meanwhile is still to be heeded, so the piece is not finished.
+    if _corrections_in(piece.out) == heeded:
+        record.write_text(_digest(asked, results))
     return outcome
