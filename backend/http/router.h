@@ -1,11 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "common/timed.h"
 #include "http/message.h"
 #include "http/metrics.h"
 
@@ -13,8 +13,6 @@ namespace herdmask::http {
 
 /// Runs on a thread of its own for each request, so it may block. What it throws becomes the reply.
 using Handler = std::function<Response(const Request&)>;
-
-using Milliseconds = std::chrono::duration<double, std::milli>;
 
 /// Is told of a request once it is answered. It must not throw.
 using Watcher = std::function<void(const Request&, const Response&, Milliseconds taken)>;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <condition_variable>
 #include <filesystem>
 #include <functional>
@@ -10,14 +9,13 @@
 #include <span>
 #include <string>
 
+#include "common/timed.h"
 #include "engine/finder.h"
 #include "http/message.h"
 #include "http/work_queue.h"
 #include "inference/picture.h"
 
 namespace herdmask {
-
-using Milliseconds = std::chrono::duration<double, std::milli>;
 
 struct Outline : Segmentation {
   /// In the encoder and decoder alone.

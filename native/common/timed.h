@@ -5,6 +5,8 @@
 
 namespace herdmask {
 
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
 /// Calls `work`, and adds the time it took to `total`: a duration, or a number of seconds.
 template <class Total>
 auto timed(Total& total, const auto& work) {
