@@ -22,6 +22,9 @@ using ua_mhff::Refiner;
 constexpr std::size_t early_clicks = 2;
 constexpr float deep_click = 0.1F;
 constexpr float window_edge = 0.04F;
+/// In a window that is this share of the view's side, the refiner's cells are too coarse for horns
+/// and tails, so the decoder sees every click.
+constexpr double wide_window = 0.5;
 /// A mask that agrees less than this with those before it is of something else.
 constexpr double same_animal = 0.82;
 /// Below this, it is no more than a patch of it.
@@ -111,7 +114,8 @@ Plan plan_next_turn(const Networks& networks, const Encoding& encoding, const As
   const bool in_view =
       !click.positive || shows(last.window, {click.at, click.at}, encoding.image_size);
   Plan plan{last.proposal, last.window};
-  if (!weighty && in_view) return plan;
+  const bool wide = last.window.width > wide_window * std::sqrt(encoding.view.area());
+  if (!weighty && !wide && in_view) return plan;
 
   plan.proposal = propose(networks, encoding, asked, &last.proposal->map).front();
   plan.proposed = true;

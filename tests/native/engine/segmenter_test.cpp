@@ -8,11 +8,13 @@
 #include <opencv2/imgproc.hpp>
 
 #include "common/error.h"
+#include "engine/embedding.h"
 #include "engine/encoding.h"
 #include "engine/outline.h"
 #include "engine/saved_version.h"
 #include "engine/small_networks.h"
 #include "engine/tiny_sam.h"
+#include "engine/turns.h"
 
 namespace herdmask {
 namespace {
@@ -97,6 +99,23 @@ TEST(Segmenter, NegativeClicksAloneGiveNothing) {
   Segmenter segmenter(tiny_model());
   EXPECT_TRUE(
       segmenter.segment(*segmenter.embed(noise({60, 40})), {{{{5, 5}, false}}}).mask.empty());
+}
+
+TEST(Turns, ALateSmallCorrectionAsksTheDecoderOnlyAboutALargeAnimal) {
+  const Networks& networks = tiny_model()->networks();
+  networks.enter();
+  const Encoding encoding = encode_whole(networks, noise({400, 400}));
+  const auto third_turn = [&](float length) {
+    const cv::Rect2f animal(200 - length / 2, 200 - length / 2, length, length);
+    const LogitMap outline{cv::Mat1f(32, 32, 1.0F), animal};
+    const Plan last{std::make_shared<Proposal>(Proposal{outline}),
+                    window_round(animal, encoding.image_size)};
+    const Asked asked{.clicks = {{{200, 200}}, {{210, 200}}, {{animal.x - 1, 200}}}};
+    return plan_next_turn(networks, encoding, asked, last, outline);
+  };
+  EXPECT_FALSE(third_turn(80).proposed);
+  EXPECT_TRUE(third_turn(240).proposed);
+  EXPECT_FALSE(third_turn(240).anywhere);
 }
 
 TEST(LogitMap, TidyingDropsSpecksButKeepsPiecesAndWhatWasClicked) {
