@@ -50,7 +50,7 @@ std::string try_a_click(const std::shared_ptr<const Model>& model) {
   image.setTo(cv::Scalar(235, 190, 180), oval);
 
   Segmenter segmenter(model);
-  std::chrono::duration<double, std::milli> taken{};
+  Milliseconds taken{};
   const Segmentation found =
       timed(taken, [&] { return segmenter.segment(*segmenter.embed(image), {{{centre}}}); });
   const double fit = iou(found.mask, Mask(oval.size(), oval));

@@ -25,7 +25,7 @@ std::vector<Plan> plan_first_turn(const Networks& networks, const Encoding& enco
                                   const Asked& asked, const LogitMap* mask = nullptr);
 
 /// `outline` is what came of `last`, and what the newest click was put on. The decoder is left out
-/// of late and small corrections to all but large animals, where it does not help.
+/// of late and small corrections, unless the animal is large.
 Plan plan_next_turn(const Networks& networks, const Encoding& encoding, const Asked& asked,
                     const Plan& last, const LogitMap& outline);
 
