@@ -12,12 +12,12 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Options are structs with defaults, filled in by designated initialisers that leave fields out.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+add_compile_options(-fPIC) # For programs too, or they could not share precompiled headers.
 add_link_options(-Wl,--as-needed)
 if(HERDMASK_SANITIZE)
   # GCC's flow warnings misfire on instrumented code.
@@ -28,7 +28,7 @@ endif()
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE} base_dir=${PROJECT_SOURCE_DIR} hash_dir=false
-      sloppiness=pch_defines,time_macros,include_file_mtime,include_file_ctime)
+      depend_mode=true sloppiness=pch_defines,time_macros,include_file_mtime,include_file_ctime)
 endif()
 
 find_package(OpenCV 4 REQUIRED COMPONENTS core imgproc imgcodecs video)
@@ -38,15 +38,19 @@ find_package(spdlog REQUIRED)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(Torch REQUIRED)
+find_package(OpenMP REQUIRED)
+include(cmake/precompiled.cmake)
 
-# herdmask_library(NAME SOURCES ... USES ...): one layer. Headers are included from the top of
-# native/ or backend/, as in "geometry/mask.h".
+# herdmask_library(NAME [TENSORS] SOURCES ... USES ...): one layer. Headers are included from the
+# top of native/ or backend/, as in "geometry/mask.h".
 function(herdmask_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg TENSORS "" "SOURCES;USES")
   add_library(herdmask_${name} STATIC ${arg_SOURCES})
   add_library(herdmask::${name} ALIAS herdmask_${name})
   target_include_directories(herdmask_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
   target_link_libraries(herdmask_${name} PUBLIC ${arg_USES})
+  herdmask_precompile(herdmask_${name} ${ARGN})
 endfunction()
 
 add_subdirectory(native)

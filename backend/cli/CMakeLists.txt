@@ -23,6 +23,7 @@ add_executable(herdmask
   train.cpp
 )
 target_include_directories(herdmask PRIVATE ..)
+herdmask_precompile(herdmask)
 # CLI11 is compiled once, in cli11.cpp, and not with every command.
 target_compile_definitions(herdmask PRIVATE CLI11_COMPILE HERDMASK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(herdmask PRIVATE

@@ -1,4 +1,4 @@
-herdmask_library(engine
+herdmask_library(engine TENSORS
   SOURCES
     animal_memory.cpp
     between.cpp

@@ -1,10 +1,7 @@
-find_package(Torch REQUIRED)
-find_package(OpenMP REQUIRED)
-
 # Without the tuned kernels, this layer and the two above it need only LibTorch and OpenCV.
 option(HERDMASK_TUNED_KERNELS "Build the oneDNN and Highway kernels for processors" ON)
 
-herdmask_library(kernels
+herdmask_library(kernels TENSORS
   SOURCES
     attention.cpp
     chain.cpp

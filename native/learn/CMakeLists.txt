@@ -1,4 +1,4 @@
-herdmask_library(learn
+herdmask_library(learn TENSORS
   SOURCES
     augment.cpp
     collage.cpp

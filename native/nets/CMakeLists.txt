@@ -1,4 +1,4 @@
-herdmask_library(nets
+herdmask_library(nets TENSORS
   SOURCES
     conv.cpp
     network_file.cpp

@@ -1,5 +1,4 @@
 # Only clang links it: see tests/sanitize. It names single files so as not to build the networks.
-find_package(Torch REQUIRED)
 find_package(pugixml REQUIRED)
 
 add_executable(fuzz EXCLUDE_FROM_ALL

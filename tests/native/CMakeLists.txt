@@ -5,11 +5,12 @@ add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support INTERFACE GTest::gmock_main ${RAPIDCHECK})
 
-# herdmask_test(NAME SOURCES ... USES ...): the program bin/NAME_test, which tests/run runs.
+# herdmask_test(NAME [TENSORS] SOURCES ... USES ...): the program bin/NAME_test, which tests/run runs.
 function(herdmask_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg TENSORS "" "SOURCES;USES")
   add_executable(${name}_test ${arg_SOURCES})
   target_link_libraries(${name}_test PRIVATE test_support ${arg_USES})
+  herdmask_precompile(${name}_test ${ARGN})
 endfunction()
 
 add_subdirectory(common)

@@ -1,8 +1,9 @@
 # Driven by test_agreement.py.
 add_executable(sam2_probe sam2_probe.cpp)
 target_link_libraries(sam2_probe PRIVATE herdmask::jobs herdmask::nets)
+herdmask_precompile(sam2_probe TENSORS)
 
-herdmask_test(engine
+herdmask_test(engine TENSORS
   SOURCES
     networks_test.cpp
     segmenter_test.cpp

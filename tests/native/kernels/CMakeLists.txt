@@ -1,4 +1,4 @@
-herdmask_test(kernels
+herdmask_test(kernels TENSORS
   SOURCES
     kernels_test.cpp
   USES herdmask::kernels)

@@ -1,4 +1,4 @@
-herdmask_test(learn
+herdmask_test(learn TENSORS
   SOURCES
     fcn_test.cpp
     networks_test.cpp
