@@ -304,8 +304,8 @@ def test_a_clip_is_tracked_corrected_and_exported(context, tmp_path):
         assert [origins[key] for key in [(0, 1), (6, 2), (13, 1)]] == ["labelled"] * 2 + ["absent"]
         overlay = cv2.VideoCapture(tab.export("overlay", tmp_path))
         assert overlay.get(cv2.CAP_PROP_FRAME_COUNT) == frames
-        tab.press("p")
-        wait_for(lambda: tab.frame() < 13)
+        with tab.page.expect_response(re.compile(r"/sheet/\w+/4$")):  # It plays from the start.
+            tab.press("p")
 
 
 @pytest.fixture

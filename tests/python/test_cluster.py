@@ -26,9 +26,9 @@ LOOPBACK = {
 
 
 TWO_NODES = """
-import signal, sys, ray.cluster_utils
+import signal, ray.cluster_utils
 node = dict(num_cpus=1, object_store_memory=80 << 20)
-head = dict(node, temp_dir=sys.argv[1], include_dashboard=False)
+head = dict(node, include_dashboard=False)
 cluster = ray.cluster_utils.Cluster(initialize_head=True, head_node_args=head)
 cluster.add_node(**node)
 print(cluster.address, flush=True)
@@ -49,7 +49,8 @@ def two_nodes():
     """Their address, and the process that started them."""
     # pytest's own folders have names too long for Ray's sockets.
     with tempfile.TemporaryDirectory() as folder:
-        command, env = [sys.executable, "-c", TWO_NODES, folder], {**os.environ, **LOOPBACK}
+        command = [sys.executable, "-c", TWO_NODES]
+        env = {**os.environ, **LOOPBACK, "RAY_TMPDIR": folder}
         starter = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True)
         try:
             yield starter.stdout.readline().strip(), psutil.Process(starter.pid)
