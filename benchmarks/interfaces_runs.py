@@ -35,6 +35,11 @@ class Input:
     centres: list[tuple[int, int]]
 
     @property
+    def has_results(self) -> bool:
+        """A video of one frame has only its seed."""
+        return self.job != "track" or self.count > 1
+
+    @property
     def photos(self) -> list[Path]:
         return sorted((self.folder / "images").iterdir())
 
@@ -138,7 +143,7 @@ def cvat_command(given: Input) -> Cost:
         job = Cvat(chunks, given.count, given.size, FRAMES_A_CHUNK, shapes)
     with running(job) as site:
         cost = process(PROGRAM, "cvat", given.job, "--url", site.url, "--job", 1)[0]
-    assert site.bytes_stored > 200
+    assert site.bytes_stored > 200 or not given.has_results
     return cost
 
 
@@ -187,7 +192,7 @@ def label_studio_command(given: Input) -> Cost:
         project = LabelStudio([video], VIDEO_CONFIG, [task_of(video) | work])
     with running(project) as site:
         cost = process(PROGRAM, "label-studio", given.job, "--url", site.url, "--project", 1)[0]
-    assert site.bytes_stored > 200
+    assert site.bytes_stored > 200 or not given.has_results
     return cost
 
 
