@@ -1,4 +1,4 @@
-# Parsing the libraries' headers is three quarters of a build, so it is done once for all targets.
+# Parsing the libraries' headers is most of a file's compiling, so it is done once for all targets.
 # Sources still include what they use: .ci/lint checks them without these.
 
 # herdmask_headers(NAME HEADERS ... USES ...): a set for herdmask_precompile.
