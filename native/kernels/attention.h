@@ -9,16 +9,14 @@ namespace herdmask {
 
 /// Limits attention to windows. Each query row belongs to exactly one.
 struct Windows {
-  /// [windows, count] row numbers, int64, on the processor. -1 is padding, where a window hangs
-  /// over the image's edge.
+  /// [windows, count] row numbers, int64, on the rows' device. -1 is padding, where a window hangs
+  /// over the image's edge. Without them, the rows are in order and divide evenly among `count`.
   Tensor queries;
   Tensor keys;
   /// The key and value that padding stands for: [heads * depth]. Needed only if there is any.
   Tensor padding_key;
   Tensor padding_value;
-
-  /// Each `queries` consecutive query rows see the matching `keys` consecutive key rows.
-  static Windows consecutive(std::int64_t count, std::int64_t queries, std::int64_t keys);
+  std::int64_t count = keys.defined() ? keys.size(0) : 1;
 };
 
 /// Scaled dot-product attention over [rows, heads * depth] matrices whose rows are each

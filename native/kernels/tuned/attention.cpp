@@ -15,12 +15,12 @@ namespace {
 constexpr std::int64_t least_for_int8 = 96;
 constexpr std::int64_t queries_per_task = 64;
 
-/// The row numbers of each window, or of all rows as one.
+/// The row numbers of each window.
 class Members {
  public:
-  Members(const Tensor& numbers, std::int64_t rows)
+  Members(const Tensor& numbers, std::int64_t rows_a_window)
       : numbers_(numbers.defined() ? numbers.const_data_ptr<std::int64_t>() : nullptr),
-        size_(numbers.defined() ? numbers.size(1) : rows) {}
+        size_(numbers.defined() ? numbers.size(1) : rows_a_window) {}
 
   [[nodiscard]] std::int64_t size() const { return size_; }
 
@@ -30,7 +30,8 @@ class Members {
             std::vector<Pointer>& list) const {
     list.clear();
     for (std::int64_t member = first; member < last; ++member) {
-      const std::int64_t row = numbers_ != nullptr ? numbers_[window * size_ + member] : member;
+      const std::int64_t place = window * size_ + member;
+      const std::int64_t row = numbers_ != nullptr ? numbers_[place] : place;
       if (row >= 0) list.push_back(rows[row]);
     }
   }
@@ -50,8 +51,8 @@ Tensor attend(const Runtime& runtime, const Tensor& queries, const Tensor& keys,
   const Rows key_rows = rows_of(keys);
   const Rows value_rows = rows_of(values);
   const Rows out_rows = rows_of(output);
-  const Members askers(windows.queries, query_rows.count);
-  const Members answerers(windows.keys, key_rows.count);
+  const Members askers(windows.queries, query_rows.count / windows.count);
+  const Members answerers(windows.keys, key_rows.count / windows.count);
   const std::int64_t depth = key_rows.width / heads;
   const std::int64_t value_depth = value_rows.width / heads;
   const bool large = std::min({askers.size(), answerers.size(), 2 * depth}) >= least_for_int8;
@@ -88,7 +89,7 @@ Tensor attend(const Runtime& runtime, const Tensor& queries, const Tensor& keys,
     head.attend(query_list, out_list);
   };
 
-  const std::int64_t units = heads * (windows.keys.defined() ? windows.keys.size(0) : 1);
+  const std::int64_t units = heads * windows.count;
   if (units >= 4 * omp_get_max_threads() || omp_in_parallel()) {
     for_each_task(units, [&](std::int64_t unit) {
       thread_local AttentionHead head;

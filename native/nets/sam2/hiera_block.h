@@ -14,8 +14,6 @@ class HieraBlock {
  public:
   HieraBlock(const Runtime& runtime, const Weights& weights, std::int64_t heads);
 
-  [[nodiscard]] bool pools() const { return pools_; }
-
   /// Attends everywhere if `windows` is empty.
   Tensor operator()(const Tensor& tokens, Windows windows) const;
 

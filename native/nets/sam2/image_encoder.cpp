@@ -102,10 +102,11 @@ Tensor ImageEncoder::encode_tiles(const Tensor& rgb, Features& features) const {
   const std::int64_t across = rgb.size(1) / tile_pixels;
   const Tensor image = normalized(rgb.to(runtime_.device));
   const Tensor corners =
-      to_quads((at::arange(0, rgb.size(0), patch_stride).unsqueeze(1) * image.size(1) +
-                at::arange(0, rgb.size(1), patch_stride))
-                   .unsqueeze(2),
-               3)
+      to_quads(
+          (at::arange(0, rgb.size(0), patch_stride, runtime_.device).unsqueeze(1) * image.size(1) +
+           at::arange(0, rgb.size(1), patch_stride, runtime_.device))
+              .unsqueeze(2),
+          3)
           .flatten(0, 1);
 
   // The background is stretched across now, and down for each tile as it is needed.
@@ -119,12 +120,13 @@ Tensor ImageEncoder::encode_tiles(const Tensor& rgb, Features& features) const {
     const std::int64_t lines = (first + count - 1) / across + 1 - top;
     const Tensor map =
         stretch_down.narrow(0, top * tile_patches, lines * tile_patches).mm(stretched.flatten(1));
-    const Tensor order = to_quads(at::arange(map.numel() / channels).view({map.size(0), -1, 1}), 3)
-                             .flatten(0, 1)
-                             .narrow(0, first - top * across, count)
-                             .flatten();
+    const Tensor order =
+        to_quads(at::arange(map.numel() / channels, runtime_.device).view({map.size(0), -1, 1}), 3)
+            .flatten(0, 1)
+            .narrow(0, first - top * across, count)
+            .flatten();
     return map.view({-1, channels})
-        .index_select(0, order.to(runtime_.device))
+        .index_select(0, order)
         .view({count, -1, channels})
         .add_(tile_positions_)
         .flatten(0, 1);
@@ -134,9 +136,8 @@ Tensor ImageEncoder::encode_tiles(const Tensor& rgb, Features& features) const {
   features.fine = at::empty({2 * down, 2 * across, 16 * 32}, options);
   features.middle = at::empty({2 * down, 2 * across, 4 * 64}, options);
   const Tensor token_rows =
-      to_quads(at::arange(4 * down * across).view({2 * down, 2 * across, 1}), 1)
-          .flatten()
-          .to(runtime_.device);
+      to_quads(at::arange(4 * down * across, runtime_.device).view({2 * down, 2 * across, 1}), 1)
+          .flatten();
   Tensor tokens = at::empty({4 * down * across, 4 * channels}, options);
 
   const std::int64_t tiles = down * across;
@@ -147,11 +148,7 @@ Tensor ImageEncoder::encode_tiles(const Tensor& rgb, Features& features) const {
     Tensor x = embed_patches_(patches(image, corners.narrow(0, first, count), patch_side),
                               positions_of(first, count));
     auto block = blocks_.begin();
-    const auto run_block = [&] {
-      const std::int64_t keys = x.size(0) / count;
-      x = (*block)(x, Windows::consecutive(count, block->pools() ? keys / 4 : keys, keys));
-      ++block;
-    };
+    const auto run_block = [&] { x = (*block++)(x, {.count = count}); };
     for (const int stage : {0, 1}) {
       for (int i = 0; i < config_.blocks_per_stage[stage]; ++i) run_block();
       const Tensor& map = stage == 0 ? features.fine : features.middle;
@@ -169,8 +166,10 @@ Tensor ImageEncoder::encode_across_tiles(Tensor tokens, std::int64_t down,
   const auto& [first, second, third, fourth] = config_.blocks_per_stage;
   const int side = config_.window_per_stage[2];
   const Tensor third_windows = in_windows(
-      to_raster(at::arange(4 * down * across).view({down, across, 4}), 1).squeeze(2), side);
-  const Tensor tiles = at::arange(down * across).view({down, across});
+      to_raster(at::arange(4 * down * across, runtime_.device).view({down, across, 4}), 1)
+          .squeeze(2),
+      side);
+  const Tensor tiles = at::arange(down * across, runtime_.device).view({down, across});
   const Tensor fourth_windows = in_windows(tiles, config_.window_per_stage[3]);
   const auto run_blocks = [&](int begin, int end, const Tensor& windows) {
     for (int block = begin; block < end; ++block) {
