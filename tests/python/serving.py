@@ -21,6 +21,9 @@ import requests
 from conftest import PROGRAM, ROOT, ffmpeg, run_herdmask
 from PIL import Image
 
+# Options for a UA-MHFF network that trains in seconds.
+SLIM = ["--size", 64, "--width", 0.1, "--depth", 0, "--adamw", "--threads", 1]
+
 
 def wait_for(condition, seconds=120):
     """Returns the first true value of condition()."""
@@ -190,6 +193,20 @@ def pen(number):
     return scene(
         ((90 + 17 * number, 70 - 3 * number), (230 - 15 * number, 150 + 5 * number)), seed=number
     )
+
+
+def write_pens(folder, count, widen=0):
+    """Pens of two animals. With `widen`, the masks are drawn that many pixels too far down."""
+    random = np.random.default_rng(1)
+    for name in ("images", "masks"):
+        (folder / name).mkdir(parents=True)
+    for index in range(count):
+        centres = random.integers((-25, -30), (25, 30), (2, 2)) + np.array([(85, 70), (235, 160)])
+        picture, masks = scene(centres[:: random.choice([-1, 1])], seed=index)
+        ids = sum((mask | np.roll(mask, widen, 0)) * id for id, mask in enumerate(masks, 1))
+        picture.save(folder / f"images/{index}.png")
+        Image.fromarray(ids.astype(np.uint8)).save(folder / f"masks/{index}.png")
+    return folder
 
 
 def ids_of(masks):

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 from conftest import run_herdmask
 from PIL import Image
-from serving import Running, ids_of, iou, pen, wait_for
-from test_train import write_pens
+from serving import Running, ids_of, iou, pen, wait_for, write_pens
 
 BRIEF = ["--steps", 30, "--scenes", 10, "--batch", 2]
 

@@ -11,24 +11,9 @@ import pytest
 from conftest import ROOT, run_herdmask
 from cvat_gateway import Gateway
 from PIL import Image
-from serving import Running, Server, StandIn, encoded, iou, scene, wait_for
+from serving import SLIM, Running, Server, StandIn, encoded, iou, scene, wait_for, write_pens
 
 BRIEF = ["--steps", 50, "--batch", 4, "--scenes", 3, "--rate", 0.001]
-SLIM = ["--size", 64, "--width", 0.1, "--depth", 0, "--adamw", "--threads", 1]
-
-
-def write_pens(folder, count, widen=0):
-    """Pens of two animals. With `widen`, the masks are drawn that many pixels too far down."""
-    random = np.random.default_rng(1)
-    for name in ("images", "masks"):
-        (folder / name).mkdir(parents=True)
-    for index in range(count):
-        centres = random.integers((-25, -30), (25, 30), (2, 2)) + np.array([(85, 70), (235, 160)])
-        picture, masks = scene(centres[:: random.choice([-1, 1])], seed=index)
-        ids = sum((mask | np.roll(mask, widen, 0)) * id for id, mask in enumerate(masks, 1))
-        picture.save(folder / f"images/{index}.png")
-        Image.fromarray(ids.astype(np.uint8)).save(folder / f"masks/{index}.png")
-    return folder
 
 
 @pytest.fixture(scope="module")
