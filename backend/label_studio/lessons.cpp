@@ -91,7 +91,7 @@ bool is_due(const Seen& seen, const AnnotatedTasks& latest, const std::optional<
 std::vector<Mask> masks_of(const std::vector<FoundAnimal>& animals, const std::string& label) {
   std::vector<Mask> masks;
   for (const FoundAnimal& animal : animals) {
-    if ((animal.label.empty() ? any_animal : animal.label) == label) masks.push_back(animal.mask);
+    if (label_or_any(animal.label) == label) masks.push_back(animal.mask);
   }
   return masks;
 }

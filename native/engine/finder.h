@@ -25,6 +25,10 @@ struct LazyImage {
 /// The label of an animal that has no other.
 inline constexpr std::string_view any_animal = "animal";
 
+inline std::string label_or_any(const std::string& label) {
+  return label.empty() ? std::string(any_animal) : label;
+}
+
 struct FoundAnimal {
   Mask mask;
   std::string label;

@@ -23,32 +23,26 @@ constexpr int pseudo_steps = 60;
 constexpr double sure_score = 0.6;
 constexpr double hopeless_score = 0.45;
 
-std::string label_of_animal(const FoundAnimal& animal) {
-  return animal.label.empty() ? std::string(any_animal) : animal.label;
-}
-
 /// What the examples say before any picture is looked at.
 struct Syllabus {
   explicit Syllabus(std::span<const Example> examples) {
     std::vector<double> shares;
-    const std::vector<std::size_t> evenly = spread(examples.size(), most_examples);
+    ExampleChoice choice(examples.size(), most_examples);
     for (std::size_t index = 0; index < examples.size(); ++index) {
-      const std::size_t known_labels = labels.size();
+      std::vector<std::string> shown;
       for (const FoundAnimal& animal : examples[index].animals) {
         if (animal.mask.empty()) continue;
         shares.push_back(share_of(animal.mask));
-        if (std::ranges::count(labels, label_of_animal(animal)) == 0)
-          labels.push_back(label_of_animal(animal));
+        shown.push_back(label_or_any(animal.label));
       }
-      if (labels.size() > known_labels || std::ranges::binary_search(evenly, index))
-        chosen.push_back(index);
+      if (choice.takes(index, shown)) chosen.push_back(index);
     }
+    labels = choice.labels();
     if (labels.empty()) {
       throw InputError("{} no outlined animal to learn from",
                        examples.size() == 1 ? fmt::format("The example {} has", examples[0].name)
                                             : "The examples have");
     }
-    std::ranges::sort(labels);
     std::ranges::sort(shares);
     animal_share = shares[shares.size() / 3];
   }
@@ -74,12 +68,13 @@ struct Syllabus {
       check(animal.mask);
       if (animal.mask.empty()) continue;
       truth.animals.push_back(animal.mask);
-      truth.classes.push_back(std::ranges::find(labels, label_of_animal(animal)) - labels.begin());
+      truth.classes.push_back(std::ranges::find(labels, label_or_any(animal.label)) -
+                              labels.begin());
     }
     return truth;
   }
 
-  std::vector<std::size_t> chosen;  ///< A spread, and the first example of each label.
+  std::vector<std::size_t> chosen;
   std::vector<std::string> labels;
   double animal_share = 0;
 };

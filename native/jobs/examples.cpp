@@ -1,7 +1,6 @@
 #include "jobs/examples.h"
 
 #include <algorithm>
-#include <set>
 
 #include "common/error_context.h"
 #include "common/files.h"
@@ -69,17 +68,17 @@ std::vector<MarkedImage> read_examples(const std::filesystem::path& path,
 
 std::vector<Example> examples_of(Segmenter& segmenter, std::span<const MarkedImage> images,
                                  const Progress& progress, std::size_t most) {
-  const std::vector<std::size_t> chosen = spread(images.size(), most);
-  std::set<std::string> labels;
+  ExampleChoice choice(images.size(), most);
   std::vector<Example> examples;
   for (std::size_t index = 0; index < images.size(); ++index) {
     if (progress) progress("Reading examples", index, std::ssize(images));
     const AnnotatedImage marks = images[index].marks.read();
-    bool wanted = std::ranges::binary_search(chosen, index);
+    std::vector<std::string> labels;
     for (const AnnotatedAnimal& animal : marks.animals) {
-      wanted |= is_marked(animal) && labels.insert(animal.label).second;
+      if (is_marked(animal)) labels.push_back(animal.label);
     }
-    if (wanted) examples.push_back(example_of(segmenter, marks, images[index].image));
+    if (choice.takes(index, labels))
+      examples.push_back(example_of(segmenter, marks, images[index].image));
   }
   return examples;
 }

@@ -97,7 +97,7 @@ void add_given_examples(const LabelSettings& settings, std::vector<MarkedImage>&
   }
   with_context(settings.examples.string(), [&] {
     for (auto& [name, label] : *labels) {
-      const std::string its = name.empty() ? std::string(any_animal) : name;
+      const std::string its = label_or_any(name);
       label = match(its, labels->size() == 1 && is_unnamed({its}));
     }
   });
