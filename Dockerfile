@@ -2,7 +2,7 @@
 # docker build -t herdmask:cuda --build-arg DEVICE=cuda .
 ARG DEVICE=cpu
 
-FROM python:3.12-slim-bookworm AS build
+FROM python:3.14-slim-bookworm AS build
 ARG DEVICE
 WORKDIR /source
 COPY . .

@@ -1,20 +1,22 @@
 # What herdmask is built with and runs on. The launcher creates it on first use.
 # `./herdmask --install` leaves out the lines that are marked "build".
+# Ray has no build for Python 3.15. LibTorch holds back fmt and pybind11, OpenCV holds back FFmpeg,
+# and RapidCheck holds back GoogleTest.
 name: herdmask
 channels:
   - conda-forge
 dependencies:
-  - gxx_linux-64=14.4.0 # build
+  - gxx_linux-64=16.2.0 # build
   - cmake=4.4.4 # build
   - ninja=1.13.2 # build
   - ccache=4.14 # build
   - pkg-config=0.29.2 # build
-  - libtorch=2.10.0=cpu_mkl*
+  - libtorch=2.14.1=cpu_mkl*
   - onednn=3.13.4=omp*
   - libhwy=1.4.0
-  - libopencv=4.13.0=headless*
+  - libopencv=5.0.0
   - libjpeg-turbo=3.2.0
-  - ffmpeg=8.1.1
+  - ffmpeg=8.1.2
   - libboost-headers=1.91.0 # build
   - nlohmann_json=3.12.0
   - pugixml=1.15
@@ -33,8 +35,8 @@ dependencies:
   - gtest=1.17.0 # build
   - gmock=1.17.0 # build
   - rapidcheck=2023.4.13 # build
-  - python=3.12.15
-  - numpy=2.5.4
+  - python=3.14.8
+  - numpy=2.5.5
   - pybind11=3.0.4 # build
   - scikit-build-core=1.1.1 # build
   - pip

@@ -1,5 +1,5 @@
 include(CMakeFindDependencyMacro)
-find_dependency(OpenCV 4 COMPONENTS core imgproc)
+find_dependency(OpenCV 5 COMPONENTS core imgproc)
 find_dependency(fmt)
 find_dependency(nlohmann_json)
 include(${CMAKE_CURRENT_LIST_DIR}/herdmask-targets.cmake)

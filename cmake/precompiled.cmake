@@ -9,7 +9,8 @@ function(herdmask_headers name)
   target_link_libraries(${name}_headers PRIVATE spdlog::spdlog opencv_core ${arg_USES})
   target_precompile_headers(${name}_headers PRIVATE
     <algorithm> <filesystem> <future> <map> <random> <ranges> <set>
-    <fmt/ranges.h> <opencv2/imgproc.hpp> <spdlog/spdlog.h> ${arg_HEADERS})
+    <fmt/ranges.h> <opencv2/geometry.hpp> <opencv2/imgproc.hpp> <spdlog/spdlog.h>
+    ${arg_HEADERS})
 endfunction()
 
 herdmask_headers(plain HEADERS <nlohmann/json.hpp> USES nlohmann_json::nlohmann_json)

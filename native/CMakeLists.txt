@@ -17,7 +17,7 @@ foreach(layer IN ITEMS common geometry measure media formats kernels nets learn 
   target_sources(herdmask_core PRIVATE $<TARGET_OBJECTS:herdmask_${layer}>)
 endforeach()
 set_target_properties(herdmask_core PROPERTIES OUTPUT_NAME herdmask EXPORT_NAME core)
-target_compile_features(herdmask_core PUBLIC cxx_std_20)
+target_compile_features(herdmask_core PUBLIC cxx_std_23)
 target_include_directories(herdmask_core PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/herdmask>)
 target_link_libraries(herdmask_core

@@ -72,7 +72,7 @@ std::vector<EditedAnimal> animals_from(const Json& list) {
   std::vector<EditedAnimal> animals;
   for (const Json& given : list) {
     const int id = labelme::as_id(member(given, "id"), "id");
-    if (std::ranges::count(animals, id, &Animal::id) > 0) {
+    if (std::ranges::contains(animals, id, &Animal::id)) {
       throw InputError("Each animal needs an id of its own");
     }
     animals.push_back({{{id}, text_at(given, "label"), rings_from(member(given, "rings"))},

@@ -71,7 +71,7 @@ void check_model(const Checkup& checkup, const ModelOptions& options) {
 }
 
 void check_server(const Checkup& checkup, const http::ServerOptions& server) {
-  const bool bracketed = server.host.find(':') != std::string::npos;
+  const bool bracketed = server.host.contains(':');
   const http::Url url(fmt::format("http://{}:{}/health",
                                   bracketed ? "[" + server.host + "]" : server.host, server.port));
   http::Response health;
@@ -83,7 +83,7 @@ void check_server(const Checkup& checkup, const http::ServerOptions& server) {
         fmt::format("None answers at {}. `herdmask serve` starts one", url.origin()));
   }
   checkup.run("Server", [&] {
-    if (health.status != 200 || health.body.find(R"("model")") == std::string::npos)
+    if (health.status != 200 || !health.body.contains(R"("model")"))
       throw Error("Another program has {}. Give herdmask another --port", url.origin());
     const std::string model = http::JsonView::of(health.body)["model"].string();
     if (model == "failed") throw Error("Its model did not load. Its log has the cause");

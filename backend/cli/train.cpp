@@ -23,8 +23,7 @@ struct Arguments {
 
   [[nodiscard]] std::vector<StoredImage> images() const {
     std::vector<StoredImage> all;
-    for (const auto& path : data)
-      std::ranges::move(read_dataset(path, reading).images, std::back_inserter(all));
+    for (const auto& path : data) all.append_range(read_dataset(path, reading).images);
     return all;
   }
 };
@@ -171,7 +170,7 @@ void learn_finder(const PretrainingArguments& arguments) {
   options.check();
   std::vector<MarkedImage> marked;
   for (const auto& path : arguments.data)
-    std::ranges::move(read_examples(path, arguments.reading), std::back_inserter(marked));
+    marked.append_range(read_examples(path, arguments.reading));
   Segmenter segmenter(load_model(arguments.model));
   const Finder finder = load_finder(segmenter.model(), options.start)
                             .learn(segmenter, examples_of(segmenter, marked, options.progress),

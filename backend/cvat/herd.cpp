@@ -17,7 +17,7 @@ namespace {
 int frame_of(const Json& shape) { return to_frame(number_at(shape, "frame")); }
 
 bool is_one_of(const Json& shape, std::initializer_list<std::string_view> types) {
-  return std::ranges::find(types, text_at(shape, "type")) != types.end();
+  return std::ranges::contains(types, text_at(shape, "type"));
 }
 
 /// Above 0 if the two are likely one animal. Neighbours' boxes overlap more than their masks do.

@@ -111,7 +111,7 @@ class Scanner {
   }
 
   bool skip(std::string_view any_of) {
-    if (at_ == text_.size() || any_of.find(text_[at_]) == std::string_view::npos) return false;
+    if (at_ == text_.size() || !any_of.contains(text_[at_])) return false;
     ++at_;
     return true;
   }
@@ -142,7 +142,7 @@ void check_count(std::size_t values, std::string_view name) {
   }
 }
 
-bool has_escapes(std::string_view text) { return text.find('\\') != std::string_view::npos; }
+bool has_escapes(std::string_view text) { return text.contains('\\'); }
 
 }  // namespace
 

@@ -16,7 +16,7 @@ Picture picture_from_base64(const http::JsonView& text) {
   if (!text.is_string()) text.expected("an image in base64");
   const auto decode = [text] {
     const std::string_view quoted = text.text();
-    if (quoted.find('\\') != std::string_view::npos) return decode_base64(text.string());
+    if (quoted.contains('\\')) return decode_base64(text.string());
     return decode_base64(quoted.substr(1, quoted.size() - 2));
   };
   return {ContentKey::of(text.text()), decode};

@@ -89,7 +89,7 @@ void require_success(const http::Response& response, const http::Url& url) {
 std::string query_escaped(std::string_view text) {
   std::string escaped;
   for (const unsigned char c : text) {
-    const bool plain = std::isalnum(c) || std::string_view("/.-_%").find(c) != std::string::npos;
+    const bool plain = std::isalnum(c) || std::string_view("/.-_%").contains(c);
     escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", c);
   }
   return escaped;

@@ -102,14 +102,14 @@ std::vector<Label> labels_of(const Control& control, const JsonView& data) {
 const Label* label_named(const std::vector<Label>& labels, const std::string& name) {
   const Label* exact = first(labels, [&](const Label& label) { return label.stored == name; });
   return exact ? exact : first(labels, [lower = lower_case(name)](const Label& label) {
-    return std::ranges::find(label.names, lower) != label.names.end();
+    return std::ranges::contains(label.names, lower);
   });
 }
 
 }  // namespace
 
 bool Control::draws_on(std::string_view object) const {
-  return std::ranges::find(objects, object) != objects.end();
+  return std::ranges::contains(objects, object);
 }
 
 std::string_view Control::shape() const {

@@ -91,7 +91,7 @@ void ImageProject::add_older(AnnotatedTasks& latest, std::size_t most) const {
   // Where those pages hold too few that a person has reviewed, others are read as well.
   std::vector<std::size_t> order = spread(pages, most / tasks_a_page);
   for (const std::size_t page : spread(pages, most_pages)) {
-    if (std::ranges::count(order, page) == 0) order.push_back(page);
+    if (!std::ranges::contains(order, page)) order.push_back(page);
   }
   for (const std::size_t page : order) {
     if (page == 0 || tasks.size() >= most) continue;

@@ -65,7 +65,7 @@ bool brings_a_label(const AnnotatedTask& task, const Finder& finder, const Confi
     const Control* labelling = output ? config.labels_for(*output, object->name) : nullptr;
     if (!labelling || labelling->name != text_at(region, "from_name")) return false;
     const std::string label = label_in(member(region, "value"));
-    return !label.empty() && std::ranges::count(finder.labels(), label) == 0;
+    return !label.empty() && !std::ranges::contains(finder.labels(), label);
   });
 }
 

@@ -92,7 +92,7 @@ bool Media::allowed(const http::Url& url) const {
 bool Media::needs_token(const http::Url& url) const {
   if (!api_ || url.origin() != base().origin()) return false;
   const std::string path = lower_case(beneath(base(), url.path()).value_or(""));
-  if (path.find("%2f") != std::string::npos || path.find("%2e%2e") != std::string::npos) {
+  if (path.contains("%2f") || path.contains("%2e%2e")) {
     return false;
   }
   return starts_with_any(path, {"/data/", "/storage-data/"}) ||

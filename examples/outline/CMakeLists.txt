@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.28)
+cmake_minimum_required(VERSION 4.4)
 project(outline LANGUAGES CXX)
 
 find_package(herdmask 0.3 REQUIRED)

@@ -51,7 +51,7 @@ Findings look(const Networks& networks, const Tracks& tracks, const FrameToTrack
   Findings found;
   std::vector<int> wanted;
   for (const auto& [id, place] : places) {
-    if (std::ranges::count(frame.labelled, id, &Animal::id) == 0) wanted.push_back(id);
+    if (!std::ranges::contains(frame.labelled, id, &Animal::id)) wanted.push_back(id);
   }
   for (int attempt = 0; attempt < 2 && !places.empty(); ++attempt) {
     const auto values = std::views::values(places);

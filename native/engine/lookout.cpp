@@ -165,7 +165,7 @@ void Lookout::resume_lost(Round& round) {
   const cv::Size frame_size = round.frame.image.size();
   std::vector<Shape>& strangers = round.strangers;
   for (auto& [id, track] : state_.tracks) {
-    if (!is_sought(track.course) || std::ranges::count(round.frame.labelled, id, &Animal::id) > 0)
+    if (!is_sought(track.course) || std::ranges::contains(round.frame.labelled, id, &Animal::id))
       continue;
     std::vector<std::size_t> fitting;
     for (std::size_t index = 0; index < strangers.size(); ++index) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include <opencv2/geometry.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "geometry/depth.h"

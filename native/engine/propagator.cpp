@@ -199,7 +199,7 @@ void Propagator::State::move_to(std::size_t key, std::vector<TrackedFrame>& resu
   const Shapes present = lookout.review(last.input, found, hints);
   // A newcomer came in somewhere along the stretch, while a first label starts on its own frame.
   for (const int id : present | std::views::keys | std::views::reverse) {
-    if (id < 0 && std::ranges::count(known, id) == 0) known.insert(known.begin(), id);
+    if (id < 0 && !std::ranges::contains(known, id)) known.insert(known.begin(), id);
   }
   Shapes ending = present;
   std::erase_if(ending,

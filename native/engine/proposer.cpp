@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include <opencv2/geometry.hpp>
 #include <opencv2/imgproc.hpp>
 
 namespace herdmask {

@@ -33,7 +33,7 @@ void number_the_rest(std::vector<AnnotatedAnimal>& animals) {
   int free = 1;
   for (AnnotatedAnimal& animal : animals) {
     if (animal.id != 0) continue;
-    while (std::ranges::count(animals, free, &Animal::id) > 0) ++free;
+    while (std::ranges::contains(animals, free, &Animal::id)) ++free;
     animal.id = free;
     animal.anonymous = true;
   }

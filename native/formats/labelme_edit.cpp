@@ -30,7 +30,7 @@ bool is_animal(const Json& shape) {
   const std::string kind = labelme::kind_of(shape);
   if (kind == "polygon" || kind.empty()) return numbers_at(shape, "points").size() >= 6;
   constexpr std::array others{"mask", "circle", "rectangle", "oriented_rectangle"};
-  return std::ranges::count(others, kind) > 0;
+  return std::ranges::contains(others, kind);
 }
 
 /// A huge group is kept in the file, but is not used as an id.
@@ -143,7 +143,7 @@ LabelmeContent read_for_editing(std::string_view bytes, cv::Size size) {
   }
 
   const auto is_free = [&](int id) {
-    return id > 0 && std::ranges::count(content.animals, id, &Animal::id) == 0;
+    return id > 0 && !std::ranges::contains(content.animals, id, &Animal::id);
   };
   const std::vector<int> absent = labelme::absent_groups(document);
   for (const int id : absent) content.highest_id = std::max(content.highest_id, id_of_group(id));

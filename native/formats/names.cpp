@@ -43,7 +43,7 @@ std::string without_upload_prefix(const std::string& name) {
 
 std::string safe_name(std::string_view stated) {
   constexpr std::size_t longest_path = 4096;
-  if (stated.size() > longest_path || stated.find('\0') != std::string_view::npos) {
+  if (stated.size() > longest_path || stated.contains('\0')) {
     throw InputError("{:?} cannot be a file's name", stated.substr(0, 40));
   }
   std::string name(trimmed(stated));

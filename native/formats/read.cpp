@@ -75,7 +75,7 @@ AnnotationSet read_document(const fs::path& file, std::string_view bytes,
 
 Paths with_extension(Paths files, std::initializer_list<std::string_view> extensions) {
   std::erase_if(files, [&](const fs::path& file) {
-    return std::ranges::count(extensions, extension_of(file)) == 0 ||
+    return !std::ranges::contains(extensions, extension_of(file)) ||
            file.filename() == "labels.json";
   });
   return files;
@@ -91,8 +91,7 @@ AnnotationSet read_folder(const fs::path& folder, const ReadOptions& options) {
   const Paths files = list_files(folder, true);
   const Paths documents = with_extension(files, {".json", ".xml", ".zip"});
   const auto is_labelme = [](const fs::path& file) {
-    return extension_of(file) == ".json" &&
-           opening_of(file).find("\"shapes\"") != std::string::npos;
+    return extension_of(file) == ".json" && opening_of(file).contains("\"shapes\"");
   };
   if (documents.size() == 1 && !is_labelme(documents[0])) return read_path(documents[0], options);
   if (std::ranges::any_of(documents, is_labelme)) {

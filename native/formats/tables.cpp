@@ -3,6 +3,7 @@
 #include <array>
 
 #include <fmt/format.h>
+#include <opencv2/geometry.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "formats/text.h"

@@ -46,7 +46,7 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 std::string xml_escaped(std::string_view text) {
   std::string escaped;
   for (const char letter : text) {
-    if (std::string_view("<>&\"'\t\r\n").find(letter) != std::string_view::npos) {
+    if (std::string_view("<>&\"'\t\r\n").contains(letter)) {
       escaped += fmt::format("&#{};", static_cast<int>(letter));
     } else {
       escaped += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;

@@ -12,4 +12,4 @@ herdmask_library(geometry
     prompt.cpp
     runs.cpp
     stroke.cpp
-  USES herdmask::common opencv_core opencv_imgproc)
+  USES herdmask::common opencv_core opencv_geometry opencv_imgproc)

@@ -1,5 +1,6 @@
 #include "geometry/mask.h"
 
+#include <opencv2/geometry.hpp>
 #include <opencv2/imgproc.hpp>
 
 namespace herdmask {

@@ -1,6 +1,7 @@
 #include "jobs/examples.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "common/error_context.h"
 #include "common/files.h"
@@ -38,7 +39,7 @@ LazyImage image_in(const std::filesystem::path& file) {
 }
 
 bool any_by_a_person(const std::vector<AnnotatedAnimal>& animals) {
-  return std::ranges::count(animals, Origin::labelled, &Animal::origin) > 0;
+  return std::ranges::contains(animals, Origin::labelled, &Animal::origin);
 }
 
 std::vector<MarkedImage> read_examples(const std::filesystem::path& path,
@@ -85,8 +86,8 @@ std::vector<Example> examples_of(Segmenter& segmenter, std::span<const MarkedIma
 
 std::vector<Example> examples_of(Segmenter& segmenter, std::span<const StoredImage> images,
                                  const Progress& progress) {
-  std::vector<MarkedImage> marked;
-  std::ranges::transform(images, std::back_inserter(marked), MarkedImage::of);
+  const auto marked =
+      images | std::views::transform(MarkedImage::of) | std::ranges::to<std::vector>();
   return examples_of(segmenter, marked, progress, marked.size());
 }
 

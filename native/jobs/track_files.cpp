@@ -43,7 +43,7 @@ struct SeedList {
       throw InputError("Unknown label {:?}: the seed has {}", label, fmt::join(known, ", "));
     }
     std::erase_if(labels,
-                  [&](const auto& entry) { return std::ranges::count(wanted, entry.second) == 0; });
+                  [&](const auto& entry) { return !std::ranges::contains(wanted, entry.second); });
     std::erase_if(prompts, [&](const auto& entry) { return !labels.contains(entry.first.second); });
   }
 

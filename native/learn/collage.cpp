@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <opencv2/geometry.hpp>
 #include <opencv2/imgproc.hpp>
 
 namespace herdmask::learn {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include <opencv2/geometry.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "learn/scenes.h"

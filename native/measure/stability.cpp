@@ -5,6 +5,7 @@
 #include <cmath>
 #include <vector>
 
+#include <opencv2/geometry.hpp>
 #include <opencv2/imgproc.hpp>
 
 namespace herdmask {

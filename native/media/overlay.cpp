@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <opencv2/geometry.hpp>
 #include <opencv2/imgproc.hpp>
 
 namespace herdmask {

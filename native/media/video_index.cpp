@@ -58,7 +58,7 @@ bool has_steady_clock(const VideoStream& video, std::span<const Packet> packets)
   auto decoded_at = packets | std::views::transform(&Packet::decoded_at) |
                     std::views::filter([](std::int64_t at) { return at != AV_NOPTS_VALUE; });
   return (video.container().iformat->flags & AVFMT_NOTIMESTAMPS) == 0 &&
-         std::ranges::count(packets, AV_NOPTS_VALUE, &Packet::shown_at) == 0 &&
+         !std::ranges::contains(packets, AV_NOPTS_VALUE, &Packet::shown_at) &&
          std::ranges::is_sorted(decoded_at);
 }
 

@@ -55,7 +55,7 @@ Tensor read_tensor(const std::string& name, const json& entry, std::string_view 
   bool fits = begin <= end;
   for (const std::int64_t size : shape)
     fits = fits && !c10::mul_overflows(span, std::max<std::int64_t>(size, 1), &span);
-  const std::uint64_t bytes = std::ranges::count(shape, 0) > 0 ? 0 : span;
+  const std::uint64_t bytes = std::ranges::contains(shape, 0) ? 0 : span;
   if (!fits || bytes != end - begin || bytes > unused)
     throw InputError("the shape of '{}' does not fit its data", name);
   unused -= bytes;

@@ -2,14 +2,14 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.12.15
+  - python=3.14.8
   - docker-compose=5.5.1
   - uv=0.12.21
   - pip
   - pip:
-      - numpy==2.5.4
+      - numpy==2.6.0
       - pytest==9.2.0
-      - pillow==13.0.0
+      - pillow==13.1.0
       - requests==2.34.2
       - psutil==7.2.2
       - playwright==1.66.1

@@ -2,7 +2,7 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.12.15
+  - python=3.13.16 # The NumPy that it ends up with has no wheel for a later one.
   - uv=0.12.21
   - pip
   - pip:

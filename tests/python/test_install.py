@@ -108,7 +108,7 @@ def test_the_command_and_the_package_do_all_three_jobs(place, work):
 def test_it_has_no_compiler_and_takes_no_library_from_where_it_was_built(place):
     env = place / "env"
     assert not list(env.glob("bin/*g++"))
-    for file in (env / "bin/herdmask", *env.glob("lib/python3.12/site-packages/herdmask/*.so")):
+    for file in (env / "bin/herdmask", *env.glob("lib/python3.14/site-packages/herdmask/*.so")):
         libraries = run("ldd", file)
         assert f"libtorch.so => {env}/" in libraries
         assert "not found" not in libraries and str(toolchain().resolve()) not in libraries

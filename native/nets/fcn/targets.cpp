@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include <ATen/ops/zeros.h>
+#include <opencv2/geometry.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "geometry/depth.h"

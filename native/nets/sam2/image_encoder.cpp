@@ -174,7 +174,7 @@ Tensor ImageEncoder::encode_across_tiles(Tensor tokens, std::int64_t down,
   const auto run_blocks = [&](int begin, int end, const Tensor& windows) {
     for (int block = begin; block < end; ++block) {
       Interlude::offer();
-      const bool global = std::ranges::count(config_.global_blocks, block) > 0;
+      const bool global = std::ranges::contains(config_.global_blocks, block);
       tokens = blocks_[block](tokens, global ? Windows{} : Windows{windows, windows});
     }
   };

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include <gmock/gmock.h>
+#include <opencv2/geometry.hpp>
 #include <rapidcheck/gtest.h>
 
 #include "common/error.h"
