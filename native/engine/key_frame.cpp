@@ -106,6 +106,7 @@ KeyFrame::KeyFrame(const Eyes& eyes, const Tracks& tracks, const FrameToTrack& f
   for (const auto& [id, find] : finds_) {
     if (!find.shape.empty() && is_same_animal(id, find.shape, hints)) shapes_[id] = find.shape;
   }
+  release_emerging();
   separate(hints);
 
   std::vector<float> continuities;
@@ -219,6 +220,20 @@ bool KeyFrame::is_same_animal(int id, const Shape& shape, const Hints& hints) {
       hints.expected, [&](const auto& other) { return other.first != id && covers(other.second); });
   if (!same && !has_a_track) course.note_rival(shape);
   return same;
+}
+
+void KeyFrame::release_emerging() {
+  for (auto& [id, shape] : shapes_) {
+    const Course& course = courses_[id];
+    if (course.lost() || shape.origin == Origin::labelled) continue;
+    for (const auto& [other_id, other] : shapes_) {
+      if (!courses_[other_id].lost() || other.origin == Origin::labelled) continue;
+      const bool swollen = shape.area > 1.2F * course.full_area;
+      const bool whole_without = shape.area - overlap(shape, other) > 0.9F * course.full_area;
+      if (swollen && whole_without && containment(shape, other) > same_animal)
+        shape = without(shape, other);
+    }
+  }
 }
 
 void KeyFrame::separate(const Hints& hints) {

@@ -65,6 +65,8 @@ class KeyFrame {
                       const Hints& hints);
   /// Whether a sighting is the track's own animal, and not a look-alike.
   bool is_same_animal(int id, const Shape& shape, const Hints& hints);
+  /// An animal that walks off a hidden one can take the first glimpse of it for part of itself.
+  void release_emerging();
   void separate(const Hints& hints);
 
   const Networks* networks_;
