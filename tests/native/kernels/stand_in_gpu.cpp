@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 
 #include <ATen/EmptyTensor.h>
 #include <ATen/detail/CUDAHooksInterface.h>
@@ -114,6 +115,25 @@ void compute(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
   at::native::cpu_fallback(operation, stack, true);
 }
 
+/// Without instructions for them, bfloat16 products are tens of times slower than float32 ones.
+void multiply(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
+  bool widened = false;
+  for (auto& operand :
+       *stack | std::views::reverse | std::views::take(operation.schema().arguments().size())) {
+    if (!operand.isTensor() || !operand.toTensor().defined()) continue;
+    if (operand.toTensor().scalar_type() != at::kBFloat16) continue;
+    operand = operand.toTensor().to(at::kFloat);
+    widened = true;
+  }
+  compute(operation, stack);
+  if (!widened) return;
+  for (auto& result :
+       *stack | std::views::reverse | std::views::take(operation.schema().returns().size())) {
+    if (result.isTensor() && result.toTensor().defined())
+      result = result.toTensor().to(at::kBFloat16);
+  }
+}
+
 }  // namespace
 
 namespace at {
@@ -136,8 +156,9 @@ TORCH_LIBRARY_IMPL(aten, CUDA, library) {  // NOLINT
   library.impl("view", at::native::view);
   library.impl("unfold", at::native::unfold);
   library.impl("_reshape_alias", at::native::_reshape_alias);
-  // These would otherwise choose among CUDA's own kernels.
-  for (const char* name : {"convolution", "convolution_backward", "native_layer_norm"}) {
-    library.impl(name, torch::CppFunction::makeFromBoxedFunction<compute>());
+  // The norm and the convolutions would otherwise choose among CUDA's own kernels.
+  library.impl("native_layer_norm", torch::CppFunction::makeFromBoxedFunction<compute>());
+  for (const char* name : {"convolution", "convolution_backward", "addmm", "bmm", "mm"}) {
+    library.impl(name, torch::CppFunction::makeFromBoxedFunction<multiply>());
   }
 }
