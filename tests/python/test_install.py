@@ -97,7 +97,7 @@ def assert_does_all_jobs(env, work, variables):
     first, last = ids_of(walk(0)[1]), ids_of(walk(2)[1])
     found = [clicked > 0, tracked == 1, labelled > 0, *np.load(work / "masks.npy")]
     true = [first == 1, last == 1, last > 0, first == 1, last == 1, first > 0]
-    assert min(map(iou, found, true)) > 0.85
+    assert min(map(iou, found, true, strict=True)) > 0.85
     return log
 
 
