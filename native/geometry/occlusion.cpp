@@ -2,19 +2,17 @@
 
 #include <algorithm>
 
-#include <opencv2/imgproc.hpp>
+#include "geometry/polygon.h"
 
 namespace herdmask {
 namespace {
 
 bool in_pieces(const Mask& mask) {
-  cv::Mat labels;
-  cv::Mat1i stats;
-  cv::Mat centres;
-  const int count = cv::connectedComponentsWithStats(mask.pixels(), labels, stats, centres);
-  int largest = 0;
-  for (int i = 1; i < count; ++i) largest = std::max(largest, stats(i, cv::CC_STAT_AREA));
-  return largest < 0.95 * mask.area();
+  // Tracing goes round the edge, where labelling would visit every pixel.
+  const std::vector<Ring> pieces = to_polygons(mask);
+  double whole = 0;
+  for (const Ring& piece : pieces) whole += area(piece);
+  return area(pieces.front()) < 0.95 * whole;
 }
 
 }  // namespace
