@@ -119,10 +119,11 @@ def main() -> None:
                 assert core
                 cells = []
                 for run in case.interfaces():
+                    # On the long videos, outlining one box is too little to matter.
                     boxes = (
                         run is runs.label_studio_command
                         and case.job == "track"
-                        and case.animals > 1
+                        and not case.different
                     )
                     basis = fastest(runs.core_from_boxes, given) if boxes else core
                     cells.append(cell(fastest(run, given), basis or core))
