@@ -2,6 +2,7 @@
 
 #include <iterator>
 #include <numeric>
+#include <ranges>
 
 #include <fmt/ranges.h>
 
@@ -23,7 +24,8 @@ struct Arguments {
 
   [[nodiscard]] std::vector<StoredImage> images() const {
     std::vector<StoredImage> all;
-    for (const auto& path : data) all.append_range(read_dataset(path, reading).images);
+    for (const auto& path : data)
+      all.append_range(read_dataset(path, reading).images | std::views::as_rvalue);
     return all;
   }
 };
@@ -170,7 +172,7 @@ void learn_finder(const PretrainingArguments& arguments) {
   options.check();
   std::vector<MarkedImage> marked;
   for (const auto& path : arguments.data)
-    marked.append_range(read_examples(path, arguments.reading));
+    marked.append_range(read_examples(path, arguments.reading) | std::views::as_rvalue);
   Segmenter segmenter(load_model(arguments.model));
   const Finder finder = load_finder(segmenter.model(), options.start)
                             .learn(segmenter, examples_of(segmenter, marked, options.progress),
